@@ -62,8 +62,9 @@ pub struct Shared {
     /// Work that outlasts its turn: tools, summaries and `context.md`.
     pub(crate) tasks: TaskTracker,
     pub(crate) summarising: Mutex<HashSet<ThreadId>>,
-    /// Destinations asked about since start-up, so that silence is not met with nagging.
-    pub(crate) asked_to_share: Mutex<HashSet<String>>,
+    /// Destinations whose question went unanswered, and whether anyone was there to see it, so
+    /// that silence is not met with nagging.
+    pub(crate) asked_to_share: Mutex<HashSet<(String, bool)>>,
 }
 
 impl Deref for Assistant {

@@ -111,6 +111,9 @@ impl Exchange {
         let mut trace = locked(&self.trace);
         let reply = without_keys(&self.reply, &self.assistant.keys);
         self.assistant.store.end_turn(turn, &reply, ending, trace.tainted)?;
+        if trace.is_local && self.remote == Some(true) && ending != Ending::Failed {
+            self.assistant.store.keep_local(&self.request.thread)?;
+        }
         self.assistant.memory.note_used(std::mem::take(&mut trace.recalled));
         self.assistant.after_turn(self.request.thread.clone(), turn);
         Ok(())

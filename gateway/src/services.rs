@@ -7,7 +7,7 @@ use lantern_config::Config;
 use lantern_config::backend::{Backend, Backends};
 use lantern_core::{Assistant, Clock, Parts, blocking};
 use lantern_identity::keys;
-use lantern_models::{Artifact, Models, ProgressBar};
+use lantern_models::{Models, ProgressBar};
 use lantern_net::public::is_public;
 use lantern_protocol::{Code, Problem};
 use lantern_providers::{ElevenLabs, EmbeddedModel};
@@ -114,10 +114,9 @@ impl Services {
 
     /// The same for a turn, which does not wait for a download.
     pub(crate) async fn load_embedder_if_here(&self) {
-        let files = self.models.embedding().into_iter().flatten().chain(self.models.onnxruntime());
-        if !self.embedder.initialized()
-            && files.collect::<Vec<_>>().iter().all(Artifact::is_present)
-        {
+        let files =
+            || self.models.embedding().into_iter().flatten().chain(self.models.onnxruntime());
+        if !self.embedder.initialized() && files().all(|file| file.is_present()) {
             self.load_embedder().await.ok();
         }
     }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Home, Server, assert_says, eventually};
+use crate::support::{Home, Server, eventually};
 
 async fn home(idle_seconds: u32) -> Home {
     let settings = format!(
@@ -26,23 +26,23 @@ async fn child(home: &Home, server: &Server) -> Option<String> {
 async fn assert_knows_the_capital(server: &Server) {
     let (_, answer) =
         server.json("POST /chat", json!({ "message": "What is the capital of France?" })).await;
-    assert!(
-        answer["reply"]
-            .as_str()
-            .is_some_and(|reply| reply.contains("Paris") || reply.contains("France")),
-        "{answer}"
-    );
+    assert_is_about_france(&answer["reply"].to_string());
+}
+
+/// The model words its answer anew each time.
+#[track_caller]
+fn assert_is_about_france(text: &str) {
+    assert!(text.contains("Paris") || text.contains("France"), "{text}");
 }
 
 #[tokio::test]
 async fn a_spoken_question_is_answered_with_no_key_and_no_network() {
     let home = home(300).await;
     home.run(&["say", "What is the capital of France?", "--out", "in.wav"]).await.success();
-    assert_says(
+    assert_is_about_france(
         &home.run(&["ask", "--audio", "in.wav", "--out", "out.wav"]).await.success(),
-        "capital",
     );
-    assert_says(&home.run(&["transcribe", "out.wav"]).await.success(), "capital");
+    assert_is_about_france(&home.run(&["transcribe", "out.wav"]).await.success());
 }
 
 #[tokio::test]

@@ -13,7 +13,17 @@ const CHARS: usize = 24_000;
 /// A tool's result is shown whole only in its own turn.
 const OLD_RESULT_CHARS: usize = 1_500;
 
-pub fn length(turn: &Turn) -> usize {
+/// How many of these turns fit the limits, and at least one if there is any.
+pub fn fitting<'a>(turns: impl Iterator<Item = &'a Turn>, (most, bytes): (usize, usize)) -> usize {
+    let mut total = 0;
+    let fits = |(index, turn): &(usize, &Turn)| {
+        total += length(turn);
+        *index == 0 || total <= bytes
+    };
+    turns.take(most).enumerate().take_while(fits).count()
+}
+
+fn length(turn: &Turn) -> usize {
     let call = |call: &StoredCall| {
         call.report.arguments.to_string().len() + call.report.result.len().min(OLD_RESULT_CHARS)
     };
@@ -25,27 +35,21 @@ fn is_answered(turn: &Turn) -> bool {
 }
 
 /// The turns to show, oldest first, out of `earlier`, which is newest first.
-pub fn window(earlier: Vec<Turn>) -> Vec<Turn> {
-    let (mut shown, mut total, mut called_off) = (Vec::new(), 0, false);
-    for turn in earlier {
+pub fn window(mut earlier: Vec<Turn>) -> Vec<Turn> {
+    let mut called_off = false;
+    earlier.retain(|turn| {
         // "Never mind", or a refusal, takes with it what was still waiting for an answer.
-        called_off = !is_answered(&turn)
+        called_off = !is_answered(turn)
             && (called_off
                 || matches!(
                     turn.outcome,
                     Some(Ending::Completed | Ending::Refused | Ending::Withdrawn)
                 ));
-        if called_off || (turn.outcome.is_none() && !is_answered(&turn)) {
-            continue;
-        }
-        total += length(&turn);
-        if total > CHARS && !shown.is_empty() {
-            break;
-        }
-        shown.push(turn);
-    }
-    shown.reverse();
-    shown
+        !called_off && (turn.outcome.is_some() || is_answered(turn))
+    });
+    earlier.truncate(fitting(earlier.iter(), (usize::MAX, CHARS)));
+    earlier.reverse();
+    earlier
 }
 
 /// Ends with `said`.

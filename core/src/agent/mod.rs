@@ -42,6 +42,8 @@ pub struct Trace {
     /// It has read text that the owner did not say.
     pub tainted: bool,
     pub recalled: Vec<PassageId>,
+    /// The last model to be asked was on this machine.
+    pub is_local: bool,
 }
 
 pub struct Agent {
@@ -121,11 +123,11 @@ impl Agent {
             if round == rounds {
                 self.draft.end_tools();
             }
-            let Answer { text, mut calls, reasoning } = match self.cued().and_then(|cued| cued.call)
-            {
-                Some(call) if round == 0 => Answer { calls: vec![call], ..Answer::default() },
-                _ => self.ask_model().await?,
-            };
+            let Answer { text, mut calls, reasoning } =
+                match self.cued().and_then(|cued| cued.call.clone()) {
+                    Some(call) if round == 0 => Answer { calls: vec![call], ..Answer::default() },
+                    _ => self.ask_model().await?,
+                };
             has_written = !text.is_empty();
             if calls.is_empty() || round == rounds {
                 break;
@@ -162,7 +164,7 @@ impl Agent {
         Ok(())
     }
 
-    fn cued(&self) -> Option<cues::Cued> {
+    fn cued(&self) -> Option<&cues::Cued> {
         self.chain.first().filter(|model| model.is_small()).and_then(|_| self.draft.cued())
     }
 
@@ -185,10 +187,15 @@ impl Agent {
             let mut trace = locked(&link.trace);
             trace.tainted |= !recalled.is_empty();
             trace.recalled = recalled;
+            trace.is_local = model.destination().is_none();
             prompt
         };
         let write = |text: &str| drop(link.events.send(Ok(Event::Text(text.into()))));
-        calling::ask(assistant, chain, false, prompt_for, write).await
+        let answer = calling::ask(assistant, chain, false, prompt_for, write).await?;
+        if locked(&link.trace).is_local {
+            chain.retain(|model| model.destination().is_none());
+        }
+        Ok(answer)
     }
 
     fn emit(&self, event: Event) {

@@ -1,13 +1,12 @@
 //! Fits a turn's prompt to the model that will read it.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use jiff::ZonedDateTime;
 use lantern_config::data::PROMPTS;
 use lantern_protocol::Problem;
 use regex::Regex;
-use serde_json::json;
 
 use super::cues::{self, Cued};
 use super::history;
@@ -40,6 +39,7 @@ pub struct Draft {
     /// The first and the last of the turns in `history`.
     pub shown: Option<[TurnId; 2]>,
     pub recalled: Vec<Found>,
+    cued: OnceLock<Option<Cued>>,
 }
 
 impl Draft {
@@ -62,6 +62,7 @@ impl Draft {
             tools_are_over: false,
             shown: shown.first().map(|turn| turn.id).or(oldest).zip(newest).map(Into::into),
             recalled: Vec::new(),
+            cued: OnceLock::new(),
         })
     }
 
@@ -115,19 +116,15 @@ impl Draft {
         if !recalled.is_empty() {
             lines.push("From memory:".into());
         }
-        for Found { hit, .. } in recalled {
-            // As JSON with no "<", a passage cannot close the block and pass for the user.
-            let passage = json!({ "from": hit.path, "date": hit.date, "text": hit.text });
-            lines.push(passage.to_string().replace('<', r"\u003c"));
-        }
+        lines.extend(recalled.iter().map(Found::for_model));
         let given = recalled.iter().flat_map(|found| &found.passages).map(|passage| passage.id);
         (format!("<context>\n{}\n</context>", lines.join("\n")), given.collect())
     }
 
     /// The tool that the message plainly asks a small model for.
-    pub fn cued(&self) -> Option<Cued> {
-        cues::find(&self.said)
-            .filter(|cued| self.tools.iter().any(|spec| spec.name == cued.tool.name))
+    pub fn cued(&self) -> Option<&Cued> {
+        let is_offered = |cued: &Cued| self.tools.iter().any(|spec| spec.name == cued.tool.name);
+        self.cued.get_or_init(|| cues::find(&self.said).filter(is_offered)).as_ref()
     }
 
     fn small_frame(&self) -> Prompt {

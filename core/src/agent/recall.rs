@@ -13,7 +13,7 @@ use crate::{Style, locked};
 
 /// How long a turn waits for the index to catch up. A voice turn holds the index, and never waits.
 pub const CATCH_UP: Duration = Duration::from_secs(1);
-/// A spoken turn goes without, if a huge note is being written into the index.
+/// A spoken turn goes without, while the index is being loaded or scrubbed.
 const SPOKEN_SEARCH: Duration = Duration::from_millis(400);
 
 /// A local model's reply goes on to any remote one that shares the conversation.
@@ -29,7 +29,7 @@ pub fn may_share(
 impl Agent {
     pub(super) async fn recall(&mut self) -> Result<(), Problem> {
         let memory = &self.assistant.memory;
-        if !self.assistant.settings.memory.recall {
+        if !self.assistant.settings.memory.recall || self.cued().is_some() {
             return Ok(());
         }
         memory.catch_up(CATCH_UP).await;
@@ -73,19 +73,21 @@ impl Agent {
             intent: &intent,
             removes: Vec::new(),
         };
-        let key = format!("{destination} {}", self.request.attended);
+        let key = (destination.clone(), self.request.attended);
         if locked(&assistant.asked_to_share).contains(&key) {
             return Ok(false);
         }
-        self.committed().await;
-        locked(&assistant.asked_to_share).insert(key);
         if self.request.attended {
-            let Some(granted) = self.await_owner(question).await else { return Ok(false) };
-            assistant.store.set_consent(&destination, granted)?;
-            return Ok(granted);
+            let answer = self.await_owner(question).await;
+            match answer {
+                Some(granted) => assistant.store.set_consent(&destination, granted)?,
+                None => drop(locked(&assistant.asked_to_share).insert(key)),
+            }
+            return Ok(answer == Some(true));
         }
         // Nobody sees the question in time, so it stays in the queue and the turn goes on without.
         let (_, asked) = self.ask_owner(question).await;
+        locked(&assistant.asked_to_share).insert(key);
         tracing::info!("Notes are kept from {destination} until `lantern memory share yes`");
         tokio::spawn(async move {
             if let Some(granted) = asked.within(assistant.approval_time()).await {

@@ -14,7 +14,7 @@ use super::{Agent, Plan, Question};
 use crate::model::{Call, CallResult};
 use crate::store::{CallId, StoredCall, TurnId};
 use crate::text::{clipped, visible, without_keys};
-use crate::tools::{FORGET, Job, Reach, Scene, Standing, rule_for};
+use crate::tools::{FORGET, Job, Reach, SWITCHED_OFF, Scene, Standing, rule_for};
 use crate::{Event, locked};
 
 const CALLS_A_ROUND: usize = 16;
@@ -138,7 +138,7 @@ impl Agent {
         };
         let allowed = match rule_for(&call.name, reach, job, &standing) {
             _ if self.plan == Plan::Declined && reach != Reach::Plans => false,
-            Rule::Deny => return Ok(Some("I did not do that, since it is switched off.".into())),
+            Rule::Deny => return Ok(Some(SWITCHED_OFF.into())),
             Rule::Allow => true,
             Rule::Ask => {
                 let question = Question {

@@ -5,9 +5,8 @@ use lantern_protocol::{Code, Problem};
 use serde_json::json;
 
 use super::calling::{self, estimate_tokens};
-use super::history::length;
+use super::history::fitting;
 use crate::model::Prompt;
-use crate::store::Turn;
 use crate::text::{clipped, without_keys};
 use crate::{Assistant, ThreadId, locked};
 
@@ -57,16 +56,6 @@ async fn fold(assistant: &Assistant, id: &ThreadId) -> Result<(), Problem> {
     }
     let summary = clipped(&without_keys(summary, &assistant.keys), SUMMARY_CHARS);
     Ok(assistant.store.set_summary(&thread, folded, &summary)?)
-}
-
-/// How many of these turns fit the limits, and at least one if there is any.
-fn fitting<'a>(turns: impl Iterator<Item = &'a Turn>, (most, bytes): (usize, usize)) -> usize {
-    let mut total = 0;
-    let fits = |(index, turn): &(usize, &Turn)| {
-        total += length(turn);
-        *index == 0 || total <= bytes
-    };
-    turns.take(most).enumerate().take_while(fits).count()
 }
 
 fn is_within_budget(assistant: &Assistant, tokens: u32) -> Result<bool, Problem> {

@@ -10,11 +10,11 @@ use regex::Regex;
 use rusqlite::{Connection, OptionalExtension, params};
 use rusqlite_migration::M;
 
-use super::passages::label;
-use super::sources::{Document, Origin};
+use super::passages::with_topic;
+use super::sources::Origin;
 use super::vector::Vector;
 use crate::locked;
-use crate::store::{Error, connect, name_of, named, scrub};
+use crate::store::{Error, connect, named, scrub};
 use crate::text::pattern;
 
 pub type PassageId = i64;
@@ -178,86 +178,6 @@ impl Index {
         Ok(result)
     }
 
-    /// Replaces a source, or removes it. A passage that is unchanged keeps its vector and count.
-    pub fn put(&mut self, origin: &Origin, now: Option<(&str, &Document)>) -> Result<(), Error> {
-        let kept = self.remove(origin)?;
-        let Some((version, Document { path, category, date, entries, problem })) = now else {
-            return Ok(());
-        };
-        let turn = if let Origin::Turn(turn) = origin { Some(turn) } else { None };
-        let insert = "INSERT INTO sources VALUES (NULL, ?, ?, ?, ?, ?, ?)";
-        let id = self.connection.prepare_cached(insert)?.insert(params![
-            path,
-            turn,
-            version,
-            name_of(category),
-            date,
-            problem
-        ])?;
-        let mut add_passage =
-            self.connection.prepare_cached("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-        let mut add_words = self
-            .connection
-            .prepare_cached("INSERT INTO words (rowid, text, about, label) VALUES (?, ?, ?, ?)")?;
-        let mut passages = Vec::new();
-        for (entry, passage) in entries.iter().zip(id << POSITION_BITS..) {
-            let (used, vector) =
-                kept.get(&(entry.topic.clone(), entry.text.clone())).cloned().unwrap_or_default();
-            add_passage.execute(params![
-                passage,
-                entry.text,
-                entry.topic,
-                entry.about,
-                entry.is_secondhand,
-                used,
-                vector
-            ])?;
-            add_words.execute(params![
-                passage,
-                spaced(&entry.text),
-                spaced(&entry.about),
-                spaced(label(&entry.text))
-            ])?;
-            let (characters, vector) = (entry.text.chars().count(), Vector::from_bytes(&vector));
-            passages.push(Loaded { characters, is_secondhand: entry.is_secondhand, vector });
-        }
-        let (path, version, date) = (path.clone(), version.into(), date.clone());
-        self.sources.insert(
-            id,
-            Source { origin: origin.clone(), path, version, category: *category, date, passages },
-        );
-        self.ids.insert(origin.clone(), id);
-        Ok(())
-    }
-
-    fn remove(&mut self, origin: &Origin) -> Result<Kept, Error> {
-        let mut kept = Kept::new();
-        let Some(id) = self.ids.remove(origin) else { return Ok(kept) };
-        self.sources.remove(&id);
-        self.connection.prepare_cached("DELETE FROM sources WHERE id = ?")?.execute([id])?;
-        let mut delete = self.connection.prepare_cached(
-            "DELETE FROM passages WHERE id >= ? AND id < ? RETURNING id, text, topic, about, used, vector",
-        )?;
-        let mut delete_words = self.connection.prepare_cached(
-            "INSERT INTO words (words, rowid, text, about, label) VALUES ('delete', ?, ?, ?, ?)",
-        )?;
-        let rows = delete
-            .query_map([id << POSITION_BITS, (id + 1) << POSITION_BITS], |row| row.try_into())?;
-        for row in
-            rows.collect::<Vec<rusqlite::Result<(i64, String, String, String, u32, Vec<u8>)>>>()
-        {
-            let (passage, text, topic, about, used, vector) = row?;
-            delete_words.execute(params![
-                passage,
-                spaced(&text),
-                spaced(&about),
-                spaced(label(&text))
-            ])?;
-            kept.insert((topic, text), (used, vector));
-        }
-        Ok(kept)
-    }
-
     /// Drops every vector if they were made by another embedder.
     pub fn adopt(&mut self, embedder: &str) -> Result<(), Error> {
         let made_by: Option<String> = self
@@ -284,10 +204,11 @@ impl Index {
             let passages = source.passages.iter().zip(id << POSITION_BITS..);
             passages.filter(|(passage, _)| passage.vector.is_missing()).map(|(_, id)| id)
         });
-        let mut query = self.connection.prepare_cached(
-            "SELECT iif(topic = '', '', topic || ': ') || text FROM passages WHERE id = ?",
-        )?;
-        missing.take(most).map(|id| Ok((id, query.query_row([id], |row| row.get(0))?))).collect()
+        let with_text = |id| {
+            let (text, topic, _) = self.passage(id)?.ok_or(Error::Damaged)?;
+            Ok((id, with_topic(&topic, &text)))
+        };
+        missing.take(most).map(with_text).collect()
     }
 
     pub fn set_vector(&mut self, id: PassageId, vector: &Vector) -> Result<(), Error> {
@@ -341,9 +262,6 @@ impl Index {
         scrub(&self.connection)
     }
 }
-
-/// A count of uses and a vector, by topic and text.
-type Kept = HashMap<(String, String), (u32, Vec<u8>)>;
 
 pub fn position(id: PassageId) -> usize {
     (id & ((1 << POSITION_BITS) - 1)) as usize

@@ -1,6 +1,6 @@
 //! Brings the index up to date in short steps: first words, then vectors.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,6 +8,7 @@ use lantern_protocol::Problem;
 
 use super::Embedder;
 use super::index::Shared;
+use super::rewrite::Rewrite;
 use super::sources::{Origin, Sources};
 use super::vector::Vector;
 use crate::store::TurnId;
@@ -51,11 +52,13 @@ pub struct Indexer {
     index: Arc<Shared>,
     /// Each with its version now, or none if it has gone.
     stale: BTreeMap<Origin, Option<String>>,
+    /// Read, and not yet wholly written.
+    begun: VecDeque<Rewrite>,
 }
 
 impl Indexer {
     pub fn new(sources: Sources, index: Arc<Shared>) -> Self {
-        Self { sources, index, stale: BTreeMap::new() }
+        Self { sources, index, stale: BTreeMap::new(), begun: VecDeque::new() }
     }
 
     /// Whether there is more to do.
@@ -68,7 +71,7 @@ impl Indexer {
         self.scan(changes)?;
         let began = Instant::now();
         let must_stop = || is_held() || began.elapsed() > STEP;
-        while !self.stale.is_empty() {
+        while self.has_words_to_write() {
             if must_stop() {
                 return Ok(true);
             }
@@ -82,7 +85,7 @@ impl Indexer {
             self.index.with(|index| index.clear())?;
         }
         self.scan(Changes::everything())?;
-        while !self.stale.is_empty() {
+        while self.has_words_to_write() {
             self.write_words()?;
         }
         self.index.with(|index| index.scrub())
@@ -113,11 +116,22 @@ impl Indexer {
                 .filter(|origin| changes.cover(origin) && !present.contains(origin));
             self.stale.extend(gone.map(|origin| (origin.clone(), None)));
             Ok(())
-        })
+        })?;
+        self.begun.retain(|rewrite| {
+            let is_current =
+                self.stale.get(&rewrite.origin).map(Option::as_ref) == Some(rewrite.version());
+            !changes.cover(&rewrite.origin)
+                || (is_current && self.stale.remove(&rewrite.origin).is_some())
+        });
+        Ok(())
+    }
+
+    fn has_words_to_write(&self) -> bool {
+        !self.stale.is_empty() || !self.begun.is_empty()
     }
 
     fn write_words(&mut self) -> Result<(), Problem> {
-        let (mut batch, mut size) = (Vec::new(), 0);
+        let mut size = if self.begun.is_empty() { 0 } else { BATCH };
         while size < BATCH
             && let Some((origin, version)) = self.stale.pop_first()
         {
@@ -126,16 +140,17 @@ impl Indexer {
             if document.as_ref().is_some_and(|document| document.problem.is_some()) {
                 tracing::warn!("A note cannot be read; `lantern memory status` says which and why");
             }
-            batch.push((origin, version.zip(document)));
+            self.begun.push_back(Rewrite::new(origin, version.zip(document)));
         }
         self.index.with(|index| {
             index.change(|index| {
-                batch.iter().try_for_each(|(origin, now)| {
-                    index.put(
-                        origin,
-                        now.as_ref().map(|(version, document)| (version.as_str(), document)),
-                    )
-                })
+                let mut room = BATCH;
+                while let Some(rewrite) = self.begun.front_mut()
+                    && rewrite.advance(index, &mut room)?
+                {
+                    self.begun.pop_front();
+                }
+                Ok(())
             })
         })
     }
@@ -161,5 +176,35 @@ impl Indexer {
             })?;
         }
         Ok(!wanted.is_empty())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+    use crate::tests::rig::Rig;
+
+    #[tokio::test]
+    async fn a_huge_note_gives_way_after_one_batch_and_ends_as_its_file_does() {
+        let rig = Rig::new("");
+        let (paths, store) = (rig.assistant.paths.clone(), rig.assistant.store.clone());
+        let index = Arc::new(Shared::new(paths.index()));
+        let sources = Sources { paths, store, zone: jiff::tz::TimeZone::UTC, keys: Vec::new() };
+        let mut indexer = Indexer::new(sources, index.clone());
+        let count = |word| index.with(|index| index.holding("text", word)).unwrap().len();
+        let one_batch = |indexer: &mut Indexer| {
+            let has_begun = Cell::new(false);
+            indexer.step(Changes::everything(), None, &|| has_begun.replace(true)).unwrap()
+        };
+        rig.write("kb/huge.md", "- otter\n".repeat(5 * BATCH));
+        while count("otter") < 2 * BATCH {
+            let before = count("otter");
+            assert!(one_batch(&mut indexer) && count("otter") <= before + BATCH);
+        }
+        rig.write("kb/huge.md", "- heron\n".repeat(3 * BATCH));
+        while one_batch(&mut indexer) {}
+        assert_eq!((count("otter"), count("heron")), (0, 3 * BATCH));
     }
 }

@@ -5,6 +5,7 @@ mod indexer;
 pub(crate) mod passages;
 pub(crate) mod rank;
 pub(crate) mod recent;
+mod rewrite;
 mod search;
 pub(crate) mod sources;
 mod vector;

@@ -95,6 +95,10 @@ fn first_piece(text: &str) -> usize {
     sentence.into_iter().chain(word).find(|&end| end > LONGEST / 3).unwrap_or(head.len())
 }
 
+pub fn with_topic(topic: &str, text: &str) -> String {
+    if topic.is_empty() { text.into() } else { format!("{topic}: {text}") }
+}
+
 /// Without its list mark or date.
 pub fn bare(text: &str) -> &str {
     text.get(LEAD.find(text).map_or(0, |lead| lead.end())..).unwrap_or(text)

@@ -2,6 +2,7 @@
 
 use lantern_protocol::limits::QUERY_CHARS;
 use lantern_protocol::{Category, Hit};
+use serde_json::json;
 
 use super::index::{Index, POSITION_BITS, PassageId, Source};
 use super::rank::{self, Evidence, Layout};
@@ -64,6 +65,14 @@ pub struct Found {
     pub(crate) passages: Vec<Passage>,
 }
 
+impl Found {
+    /// As JSON with no "<", a passage cannot close the block that it is in and pass for the user.
+    pub(crate) fn for_model(&self) -> String {
+        let Hit { path, date, text, .. } = &self.hit;
+        json!({ "from": path, "date": date, "text": text }).to_string().replace('<', r"\u003c")
+    }
+}
+
 pub(crate) struct Passage {
     pub id: PassageId,
     pub text: String,
@@ -77,8 +86,7 @@ pub(crate) struct Passage {
 impl Passage {
     /// Enough to make sense alone, as the "4417" under a heading does not.
     pub fn with_topic(&self) -> String {
-        let lead = if self.topic.is_empty() { String::new() } else { format!("{}: ", self.topic) };
-        lead + self.bare_text()
+        passages::with_topic(&self.topic, self.bare_text())
     }
 
     fn bare_text(&self) -> &str {

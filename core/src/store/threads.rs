@@ -17,7 +17,7 @@ pub struct Thread {
     pub last_turn: i64,
     #[serde(flatten)]
     pub options: ThreadOptions,
-    /// Whether its latest turn was meant for a remote model. None before its first turn.
+    /// Whether its latest turn went to a remote model. None before its first turn.
     pub remote: Option<bool>,
     pub summary: String,
     #[serde(skip)]
@@ -52,6 +52,12 @@ impl Store {
         create(&connection, id, at)?;
         let values = params![serde_json::json!(options), id.as_str()];
         connection.execute("UPDATE threads SET options = ? WHERE id = ?", values)?;
+        Ok(())
+    }
+
+    /// A local fallback has answered in it.
+    pub(crate) fn keep_local(&self, id: &ThreadId) -> Result<(), Error> {
+        self.connection().execute("UPDATE threads SET remote = 0 WHERE id = ?", [id.as_str()])?;
         Ok(())
     }
 

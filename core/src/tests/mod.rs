@@ -6,6 +6,6 @@ mod forgetting;
 mod memory;
 mod models;
 mod notes;
-mod rig;
+pub mod rig;
 mod transfer;
 mod voice;

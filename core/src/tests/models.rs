@@ -1,9 +1,10 @@
+use futures_util::StreamExt;
 use lantern_protocol::{Code, Tier};
 use serde_json::json;
 
 use super::rig::*;
-use crate::Request;
 use crate::model::{Message, ToolChoice};
+use crate::{Event, Request};
 
 #[tokio::test(start_paused = true)]
 async fn the_caller_then_the_pin_then_the_router_picks_the_model() {
@@ -155,4 +156,30 @@ async fn a_local_model_cannot_pass_notes_on_to_the_cloud_by_way_of_history() {
         .await;
     rig.say("t", "And then?").await;
     assert!(local.has_read("4711") && cloud.prompts().len() == 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_conversation_that_a_local_fallback_has_answered_stays_local() {
+    let [local, cloud] = ["local", "cloud"].map(Scripted::named);
+    let rig = Rig::new("").restart("", &[&cloud, &cloud, &cloud, &local]);
+    cloud.then([fail(Code::ModelUnreachable)]);
+    assert_eq!(rig.say("t", "Who wrote Emma?").await.reply, USUAL);
+    tokio::time::sleep(std::time::Duration::from_secs(61)).await;
+    rig.say("t", "And Middlemarch?").await;
+    assert_eq!((cloud.prompts().len(), local.prompts().len()), (1, 2));
+    rig.say("new", "Hello").await;
+    assert_eq!(cloud.prompts().len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_question_about_sharing_that_was_interrupted_is_asked_again() {
+    let rig = Rig::on(&Scripted::named("cloud"), "");
+    rig.write("kb/safe.md", "The safe opens with 4711.");
+    rig.assistant.memory.settle().await.unwrap();
+    let mut events =
+        Box::pin(rig.assistant.converse(request("t", "What opens the safe?")).unwrap());
+    assert!(matches!(events.next().await, Some(Ok(Event::Approval(_)))));
+    drop(events);
+    assert_eq!(rig.say_and_agree("u", "What opens the safe?").await.asked.len(), 1);
+    assert!(rig.model.has_read("4711"));
 }

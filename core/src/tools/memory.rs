@@ -6,12 +6,11 @@ use lantern_config::data::PROMPTS;
 use lantern_protocol::{CallStatus, Category, Risk};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{Entry, Job, Reach, Refusal, Scene, Tool, entry, quoted};
 use crate::files;
 use crate::forgetting::Forgetting;
-use crate::memory::{Query, passages};
+use crate::memory::{Found, Query, passages};
 use crate::store::Turn;
 use crate::text::{count, one_line};
 
@@ -125,9 +124,7 @@ pub(super) async fn search(
     memory.note_used(
         found.iter().flat_map(|found| &found.passages).map(|passage| passage.id).collect(),
     );
-    let hits = found.iter().map(|found| &found.hit);
-    let hits =
-        hits.map(|hit| json!({ "from": hit.path, "date": hit.date, "text": hit.text }).to_string());
+    let hits = found.iter().map(Found::for_model);
     Ok(hits.reduce(|all, hit| all + "\n" + &hit).unwrap_or_else(|| "Nothing was found.".into()))
 }
 

@@ -28,6 +28,8 @@ use crate::store::TurnId;
 use crate::text::one_line;
 use crate::{Assistant, ThreadId, blocking};
 
+pub const SWITCHED_OFF: &str = "I did not do that, since it is switched off.";
+
 /// The type is the tool's arguments. The model reads its doc comments.
 trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &str;
@@ -186,7 +188,7 @@ impl Registry {
             .find(&call.name)
             .ok_or_else(|| format!("There is no such tool. The tools are {}.", self.names()))?;
         if !self.is_offered(entry, options) {
-            return Err("I did not do that, since it is switched off.".into());
+            return Err(SWITCHED_OFF.into());
         }
         (entry.prepare)(call.arguments.clone(), scene).map_err(|refusal| refusal.to_string())
     }
