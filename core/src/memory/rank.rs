@@ -92,18 +92,24 @@ pub fn weigh(
     embedder: Option<&dyn Embedder>,
     text: &str,
 ) -> Result<Vec<Evidence>, Error> {
-    let mut evidence = vec![Evidence::default(); layout.length];
-    let everywhere = weigh_words(index, layout, text, &mut evidence)?;
-    let telling: Vec<&str> =
-        text.split_whitespace().filter(|word| !everywhere.contains(&term(word))).collect();
+    let holders = |term: String| Ok((index.holding("text", &term)?, term));
+    let asked: Vec<_> =
+        terms(text).into_iter().take(MOST_TERMS).map(holders).collect::<Result<_, Error>>()?;
+    let is_everywhere = |word: &str| {
+        let holders = asked.iter().find(|(_, own)| *own == term(word)).map_or(0, |own| own.0.len());
+        layout.length >= FEWEST_TO_JUDGE && holders as f32 > EVERYWHERE * layout.length as f32
+    };
+    let telling: Vec<&str> = text.split_whitespace().filter(|word| !is_everywhere(word)).collect();
     let telling = Some(telling.join(" ")).filter(|telling| !terms(telling).is_empty());
-    let meaning =
-        embedder.and_then(|embedder| embedder.embed(telling.as_deref().unwrap_or(text)).ok());
-    let meaning = meaning.map(|numbers| Vector::new(&numbers)).unwrap_or_default();
+    let (evidence, cosines) = std::thread::scope(|scope| {
+        let cosines = scope.spawn(|| cosines(layout, embedder, telling.as_deref().unwrap_or(text)));
+        (weigh_words(index, layout, text, asked), cosines.join().unwrap_or_default())
+    });
+    let mut evidence = evidence?;
+    evidence.iter_mut().zip(cosines).for_each(|(own, cosine)| own.cosine = cosine);
     for (_, source, range) in &layout.sources {
         let evidence = &mut evidence[range.clone()];
         for (own, passage) in evidence.iter_mut().zip(&source.passages) {
-            own.cosine = meaning.cosine(&passage.vector);
             own.score +=
                 MEANING * own.cosine + if passage.is_secondhand { SECONDHAND } else { 0.0 };
         }
@@ -117,19 +123,25 @@ pub fn weigh(
     Ok(evidence)
 }
 
-/// Gives the terms that are in too many passages to tell them apart.
+fn cosines(layout: &Layout, embedder: Option<&dyn Embedder>, text: &str) -> Vec<f32> {
+    let meaning = embedder.and_then(|embedder| embedder.embed(text).ok());
+    let meaning = meaning.map(|numbers| Vector::new(&numbers)).unwrap_or_default();
+    let passages = layout.sources.iter().flat_map(|(_, source, _)| &source.passages);
+    passages.map(|passage| meaning.cosine(&passage.vector)).collect()
+}
+
+/// Each term comes with the passages that hold it.
 fn weigh_words(
     index: &Index,
     layout: &Layout,
     text: &str,
-    evidence: &mut [Evidence],
-) -> Result<Vec<String>, Error> {
+    terms: Vec<(Vec<PassageId>, String)>,
+) -> Result<Vec<Evidence>, Error> {
+    let mut evidence = vec![Evidence::default(); layout.length];
     let zeros = || vec![0.0_f32; layout.length];
     let (mut nearby, mut about, mut labelled) = (zeros(), zeros(), zeros());
-    let (mut asked, mut present, mut everywhere) =
-        (f32::MIN_POSITIVE, f32::MIN_POSITIVE, Vec::new());
-    for term in terms(text).into_iter().take(MOST_TERMS) {
-        let holders = index.holding("text", &term)?;
+    let (mut asked, mut present) = (f32::MIN_POSITIVE, f32::MIN_POSITIVE);
+    for (holders, term) in terms {
         let (count, rarity) = (holders.len(), layout.rarity(holders.len()));
         let (mut reach, mut holds) = (zeros(), zeros());
         for (place, source) in layout.places(holders) {
@@ -156,9 +168,6 @@ fn weigh_words(
             nearby[place] += reach[place];
         }
         asked += rarity;
-        if layout.length >= FEWEST_TO_JUDGE && count as f32 > EVERYWHERE * layout.length as f32 {
-            everywhere.push(term);
-        }
     }
     for (place, own) in evidence.iter_mut().enumerate() {
         own.coverage /= asked;
@@ -172,5 +181,5 @@ fn weigh_words(
             evidence[place].score += VERBATIM;
         }
     }
-    Ok(everywhere)
+    Ok(evidence)
 }
