@@ -1,6 +1,6 @@
 //! Joins a command to the running gateway, or to one of its own.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use lantern_config::Config;
 use lantern_face::Client;
 use lantern_gateway::{Gateway, Progress, find_running};
@@ -19,8 +19,17 @@ impl Connection {
     }
 
     /// For one job, which leaves the port and the lock alone.
-    pub async fn brief(config: &Config) -> Result<Self> {
-        Self::find_or(config, Gateway::private(config)).await
+    pub async fn brief(config: &Config, needs_model: bool) -> Result<Self> {
+        Self::find_or(config, Gateway::private(config, needs_model)).await
+    }
+
+    /// For what means nothing without the home's gateway.
+    pub async fn running(config: &Config) -> Result<Self> {
+        ensure!(
+            find_running(&config.paths).await?.is_some(),
+            "Lantern is not running; start it with `lantern` first."
+        );
+        Self::brief(config, false).await
     }
 
     /// With no gateway to fetch them in the background, the command waits for its models.

@@ -1,5 +1,6 @@
 //! The data files built into the program.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -29,6 +30,9 @@ pub struct Prompts {
     pub plan: String,
     pub last_round: String,
     pub summary: String,
+    pub condition: String,
+    pub heartbeat: String,
+    pub heartbeat_rules: String,
     pub stand_ins: StandIns,
     pub small: Small,
 }
@@ -37,6 +41,7 @@ pub struct Prompts {
 pub struct StandIns {
     pub done: String,
     pub no_reply: String,
+    pub read_out: String,
     pub withheld: String,
     pub dropped: String,
     pub forget_request: String,
@@ -87,6 +92,63 @@ pub struct Phrases {
 
 pub static PHRASES: LazyLock<Phrases> =
     LazyLock::new(|| parse(include_str!("../data/phrases.toml")));
+
+/// Rules by name, each a list of alternatives.
+pub type Rules = BTreeMap<String, Vec<String>>;
+
+#[derive(Deserialize)]
+pub struct Sentences {
+    pub fillers: Vec<String>,
+    pub single_items: Vec<String>,
+    pub rules: Rules,
+    pub intent: Vec<Intent>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Intent {
+    pub name: String,
+    /// The one of the same name, if none is given.
+    pub tool: Option<String>,
+    /// Arguments besides those that the sentence gives.
+    #[serde(default)]
+    pub with: toml::Table,
+    pub sentences: Vec<String>,
+}
+
+pub static SENTENCES: LazyLock<Sentences> =
+    LazyLock::new(|| parse(include_str!("../data/grammar.toml")));
+
+#[derive(Deserialize)]
+pub struct Times {
+    pub numbers: Numbers,
+    pub rules: Rules,
+}
+
+#[derive(Deserialize)]
+pub struct Numbers {
+    /// From zero.
+    pub cardinals: Vec<String>,
+    pub ordinals: Vec<String>,
+    /// From twenty.
+    pub tens: Vec<String>,
+    pub ordinal_tens: Vec<String>,
+    pub ordinal_endings: Vec<String>,
+    pub scales: Vec<(String, u32)>,
+    pub joiner: String,
+    pub point: String,
+}
+
+pub static TIMES: LazyLock<Times> = LazyLock::new(|| parse(include_str!("../data/time.toml")));
+
+/// What Lantern says in its own words, by name.
+pub static REPLIES: LazyLock<BTreeMap<String, String>> =
+    LazyLock::new(|| parse(include_str!("../data/replies.toml")));
+
+/// Ready-made routines, in whatever shape the caller gives a routine.
+pub fn presets<T: DeserializeOwned>() -> T {
+    parse(include_str!("../data/presets.toml"))
+}
 
 /// How written English is said.
 #[derive(Deserialize)]

@@ -17,10 +17,13 @@ use crate::agent::{self, Agent};
 use crate::exchange::Exchange;
 use crate::memory::Memory;
 use crate::model::Model;
+use crate::routines::{Delivery, Desktop, Scheduler};
 use crate::routing::Router;
+use crate::script::{Order, Script};
 use crate::store::{Ending, Store, TurnId};
 use crate::tools::Registry;
-use crate::{Approvals, Clock, Event, Lineup, ThreadId, Web, blocking, memory, persona};
+use crate::understanding::Setting;
+use crate::{Approvals, Clock, Controls, Event, Lineup, ThreadId, Web, blocking, memory, persona};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -36,6 +39,32 @@ pub struct Request {
     pub tier: Option<Tier>,
     /// Whether the caller sees a question in time to answer it.
     pub attended: bool,
+    pub caller: Caller,
+}
+
+/// Whose turn it is, and so what it may do.
+#[derive(Clone, Debug)]
+pub enum Caller {
+    Owner,
+    /// A routine's question. It may only read, and nobody is there to approve more.
+    Routine {
+        is_dictated: bool,
+    },
+    /// A routine's action, which the owner agreed to when it was kept.
+    Kept(Order),
+    /// Lantern, with something that has come due.
+    Announcing(Script),
+}
+
+impl Request {
+    /// From the owner, who is there.
+    pub fn new(thread: ThreadId, said: String, style: Style) -> Self {
+        Self { thread, said, style, tier: None, attended: true, caller: Caller::Owner }
+    }
+
+    pub(crate) fn is_owners(&self) -> bool {
+        matches!(self.caller, Caller::Owner)
+    }
 }
 
 /// What the assistant is given of the world.
@@ -43,6 +72,7 @@ pub struct Parts {
     pub lineup: Lineup,
     pub clock: Arc<dyn Clock>,
     pub web: Arc<dyn Web>,
+    pub desktop: Arc<dyn Desktop>,
 }
 
 #[derive(Clone)]
@@ -53,6 +83,10 @@ pub struct Shared {
     pub memory: Memory,
     pub approvals: Approvals,
     pub clock: Arc<dyn Clock>,
+    pub controls: Controls,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) delivery: Delivery,
+    pub(crate) desktop: Arc<dyn Desktop>,
     pub(crate) web: Arc<dyn Web>,
     pub(crate) router: Router,
     pub(crate) tools: Registry,
@@ -76,7 +110,10 @@ impl Deref for Assistant {
 }
 
 impl Assistant {
-    pub fn new(config: &Config, Parts { lineup, clock, web }: Parts) -> Result<Self, Problem> {
+    pub fn new(
+        config: &Config,
+        Parts { lineup, clock, web, desktop }: Parts,
+    ) -> Result<Self, Problem> {
         let Config { paths, settings, environment } = config.clone();
         let tools = Registry::new(&settings.tools)?;
         let store = Arc::new(Store::open(&paths.database())?);
@@ -85,6 +122,10 @@ impl Assistant {
         let zone = clock.now().time_zone().clone();
         Ok(Self(Arc::new(Shared {
             memory: Memory::new(&paths, store.clone(), zone, keys.clone()),
+            controls: Controls::load(&store)?,
+            scheduler: Scheduler::default(),
+            delivery: Delivery::default(),
+            desktop,
             store,
             approvals: Approvals::default(),
             clock,
@@ -98,6 +139,11 @@ impl Assistant {
             summarising: Mutex::default(),
             asked_to_share: Mutex::default(),
         })))
+    }
+
+    /// What words are read against at this moment.
+    pub fn setting(&self) -> Setting {
+        Setting::new(self.clock.now(), &self.settings.language)
     }
 
     pub fn default_model(&self) -> &Model {
@@ -147,14 +193,7 @@ impl Assistant {
 
     /// Someone has begun to speak in this thread.
     pub(crate) fn warm(&self, thread: &ThreadId) {
-        let request = Request {
-            thread: thread.clone(),
-            said: "?".into(),
-            style: Style::Spoken,
-            tier: None,
-            attended: false,
-        };
-        Agent::warm(self, &request).ok();
+        Agent::warm(self, &Request::new(thread.clone(), "?".into(), Style::Spoken)).ok();
     }
 
     pub(crate) fn after_turn(&self, thread: ThreadId, turn: TurnId) {

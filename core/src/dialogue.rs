@@ -8,11 +8,11 @@ use lantern_protocol::{Approval, Problem};
 use tokio::sync::mpsc;
 
 use crate::exchange::{Events, Exchange};
+use crate::routines::{Call, Herald};
+use crate::script::LAST_WORDS;
 use crate::store::Ending;
-use crate::{Assistant, Event, Request, Style, TextStream, ThreadId, locked, words};
-
-/// Bytes at the end of a question that say nothing of what it asks: "Shall I go ahead?"
-const LAST_WORDS: usize = 18;
+use crate::wording::say;
+use crate::{Assistant, Caller, Event, Request, Style, TextStream, ThreadId, locked, words};
 
 /// Each spoken turn is an `answer`, a `commit` and a `record`. An answer may be abandoned.
 pub struct Dialogue {
@@ -21,6 +21,7 @@ pub struct Dialogue {
     draft: Option<Draft>,
     speaking: Option<(Exchange, Part)>,
     waiting: Option<Waiting>,
+    herald: Herald,
     questions: (mpsc::UnboundedSender<Approval>, mpsc::UnboundedReceiver<Approval>),
 }
 
@@ -29,6 +30,8 @@ pub enum Cue {
     Show(Approval),
     /// The question was settled some other way, so there is more to say: call `go_on`.
     GoOn,
+    /// Something has come due, to be said now. A `record` follows.
+    Due { text: TextStream, rings: bool },
 }
 
 enum Draft {
@@ -49,7 +52,8 @@ type Part = Arc<Mutex<(String, Option<Approval>)>>;
 impl Dialogue {
     pub fn new(assistant: Assistant, thread: ThreadId) -> Self {
         let questions = mpsc::unbounded_channel();
-        Self { assistant, thread, draft: None, speaking: None, waiting: None, questions }
+        let herald = Herald::new(&assistant, &thread);
+        Self { assistant, thread, herald, draft: None, speaking: None, waiting: None, questions }
     }
 
     pub fn warm(&self) {
@@ -82,12 +86,23 @@ impl Dialogue {
         self.narrate(events, part)
     }
 
+    /// The socket has gone, so whatever was due and only half said is still due.
+    pub fn hang_up(&mut self) {
+        self.herald.settle(false).ok();
+    }
+
+    /// The person has cut in.
+    pub fn stop_ringing(&mut self) {
+        self.herald.stop_ringing();
+    }
+
     pub fn abandon_draft(&mut self) {
         self.draft = None;
     }
 
     /// Anything but yes or no withdraws a question that is waiting.
     pub fn commit(&mut self, said: &str) -> Result<(), Problem> {
+        self.herald.note_use();
         let (mut exchange, part) = match (self.draft.take(), self.waiting.take()) {
             (Some(Draft::Verdict(verdict, part)), Some(Waiting { exchange, approval, .. })) => {
                 verdict.map(|approve| self.assistant.approvals.answer(&approval.id, approve));
@@ -104,8 +119,17 @@ impl Dialogue {
 
     /// Stores as much of the reply as was heard. A question is no part of the reply.
     pub fn record(&mut self, heard: &str, ending: Ending) -> Result<(), Problem> {
-        let Some((mut exchange, part)) = self.speaking.take() else { return Ok(()) };
-        let (written, asks) = std::mem::take(&mut *locked(&part));
+        let speaking = self.speaking.take();
+        let (written, asks) = speaking
+            .as_ref()
+            .map(|(_, part)| std::mem::take(&mut *locked(part)))
+            .unwrap_or_default();
+        // Someone who cuts in has heard it, and can ask for it again.
+        self.herald.settle(
+            matches!(ending, Ending::Completed | Ending::Failed | Ending::Withdrawn)
+                || !heard.is_empty(),
+        )?;
+        let Some((mut exchange, _)) = speaking else { return Ok(()) };
         exchange.add_reply(heard.get(..written.len()).unwrap_or(heard));
         let Some(approval) = asks.filter(|_| ending != Ending::Withdrawn) else {
             return exchange.record(ending);
@@ -116,7 +140,7 @@ impl Dialogue {
         Ok(())
     }
 
-    /// `GoOn` comes only when `is_quiet`.
+    /// Only `Show` comes unless it `is_quiet`.
     pub async fn cue(&mut self, is_quiet: bool) -> Cue {
         let settled = async {
             let waiting = self.waiting.as_ref().filter(|_| is_quiet)?;
@@ -126,7 +150,27 @@ impl Dialogue {
         tokio::select! {
             Some(approval) = self.questions.1.recv() => Cue::Show(approval),
             Some(()) = settled => Cue::GoOn,
+            call = self.herald.next(), if is_quiet && self.waiting.is_none() => self.announce(call),
         }
+    }
+
+    fn announce(&mut self, call: Call) -> Cue {
+        let plain =
+            |text: String| -> TextStream { Box::pin(futures_util::stream::iter([Ok(text)])) };
+        let (script, rings) = match call {
+            Call::RingAgain(words) => return Cue::Due { text: plain(words), rings: true },
+            Call::Bulletin { script, rings } => (script, rings),
+        };
+        let (words, part) = (script.text.clone(), Part::default());
+        let request =
+            Request { caller: Caller::Announcing(script), ..self.request(&say!(unprompted)) };
+        let mut exchange = Exchange::begin(&self.assistant, request);
+        // It is worth saying even if it cannot be stored.
+        let text = exchange
+            .commit()
+            .map_or_else(|_| plain(words), |()| self.narrate(exchange.events(), part.clone()));
+        self.speaking = Some((exchange, part));
+        Cue::Due { text, rings }
     }
 
     /// The rest of the turn that was waiting. A `record` follows.
@@ -138,8 +182,7 @@ impl Dialogue {
     }
 
     fn request(&self, said: &str) -> Request {
-        let (thread, said) = (self.thread.clone(), said.into());
-        Request { thread, said, style: Style::Spoken, tier: None, attended: true }
+        Request::new(self.thread.clone(), said.into(), Style::Spoken)
     }
 
     fn narrate(&self, events: Events, part: Part) -> TextStream {

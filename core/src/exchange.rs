@@ -19,6 +19,13 @@ pub enum Event {
     Tool(CallReport),
 }
 
+impl Event {
+    /// Empty unless it is a piece of the reply.
+    pub fn into_text(self) -> String {
+        if let Self::Text(text) = self { text } else { String::new() }
+    }
+}
+
 type Receiver = mpsc::UnboundedReceiver<Result<Event, Problem>>;
 
 /// They end at the first error. Clones share one stream.
@@ -50,7 +57,7 @@ impl Exchange {
         let (mut exchange, link) = Self::new(assistant, request);
         match Agent::new(assistant, exchange.request.clone(), link.clone()) {
             Ok(agent) => {
-                exchange.remote = Some(agent.is_remote());
+                exchange.remote = agent.is_remote();
                 exchange.agent = Some(tokio::spawn(agent.run()).abort_handle());
             }
             Err(problem) => drop(link.events.send(Err(problem))),
@@ -90,6 +97,8 @@ impl Exchange {
     pub fn commit(&mut self) -> Result<(), Problem> {
         let Request { thread, said, .. } = &self.request;
         let now = self.assistant.clock.now();
+        locked(&self.trace).was_ringing =
+            self.request.is_owners() && self.assistant.delivery.hush();
         self.turn.send_replace(Some(self.assistant.store.begin_turn(
             thread,
             said,

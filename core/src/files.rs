@@ -9,6 +9,8 @@ use lantern_protocol::limits::NOTE_BYTES;
 use lantern_protocol::{Code, Problem};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::memory::passages::is_item;
+
 const EXTENSIONS: [&str; 3] = ["md", "markdown", "txt"];
 const MARK: char = '\u{feff}';
 
@@ -121,8 +123,16 @@ pub fn replace(paths: &Paths, path: &Path, seen: Option<&str>, new: String) -> R
     change(paths, path, |old| if old == seen { Ok(new) } else { Err(changed_meanwhile(path)) })
 }
 
+/// A new paragraph is kept apart from the one before, and an item or a row joins its kind.
 pub fn append(paths: &Paths, path: &Path, text: &str) -> Result<(), Problem> {
-    change(paths, path, |old| Ok(joined(old.unwrap_or_default(), text)))
+    change(paths, path, |old| {
+        let old = old.unwrap_or_default();
+        let is_apart = old.trim().is_empty()
+            || old.ends_with("\n\n")
+            || text.starts_with('\n')
+            || is_item(text);
+        Ok(joined(old, &format!("{}{text}", if is_apart { "" } else { "\n" })))
+    })
 }
 
 /// `text` on lines of its own after `old`.

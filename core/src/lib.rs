@@ -1,8 +1,9 @@
-//! The assistant. Models, embeddings, the web and the clock come in as traits.
+//! The assistant. Models, embeddings, the web, the desktop and the clock come in as traits.
 
 mod agent;
 mod approvals;
 mod assistant;
+mod controls;
 mod dialogue;
 mod exchange;
 mod files;
@@ -10,7 +11,9 @@ mod forgetting;
 pub mod memory;
 pub mod model;
 mod persona;
+pub mod routines;
 mod routing;
+mod script;
 pub mod store;
 #[cfg(test)]
 mod tests;
@@ -18,12 +21,15 @@ mod text;
 mod thread;
 mod tools;
 pub mod transfer;
+pub mod understanding;
+mod wording;
 pub mod words;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use approvals::Approvals;
-pub use assistant::{Assistant, Parts, Request, Style, check_message};
+pub use assistant::{Assistant, Caller, Parts, Request, Style, check_message};
+pub use controls::{Controls, Manner};
 pub use dialogue::{Cue, Dialogue};
 pub use exchange::Event;
 use futures_util::future::BoxFuture;
@@ -47,6 +53,10 @@ pub trait Web: Send + Sync {
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn short_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string().chars().take(12).collect()
 }
 
 /// Does disk or processor work away from the threads that carry sound.

@@ -14,6 +14,7 @@ use crate::text::{clipped, one_line, pattern, visible};
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->"));
 
 /// Each file that says something, by name.
+#[derive(Default)]
 pub struct Persona(Vec<(&'static str, String)>);
 
 pub fn files(paths: &Paths) -> impl Iterator<Item = PathBuf> {

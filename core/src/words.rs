@@ -59,6 +59,29 @@ pub fn verdict(text: &str) -> Option<bool> {
     verdict
 }
 
+/// Yes or no, if a model's answer begins with that.
+pub(crate) fn opening_verdict(text: &str) -> Option<bool> {
+    words(text)
+        .first()
+        .filter(|word| ["yes", "no"].contains(&word.as_str()))
+        .and_then(|word| verdict(word))
+}
+
+/// Whether each telling word of the description is in the name, give or take an ending.
+pub(crate) fn describes(description: &str, name: &str) -> bool {
+    let stem = |word: &str| {
+        ["ing", "es", "s", "e"]
+            .iter()
+            .find_map(|end| word.strip_suffix(end).filter(|stem| stem.len() > 2))
+            .unwrap_or(word)
+            .to_owned()
+    };
+    let name: Vec<String> =
+        words(name).iter().map(|word| stem(word.trim_end_matches("'s"))).collect();
+    let terms = crate::memory::rank::terms(&description.replace('-', " "));
+    !terms.is_empty() && terms.iter().all(|term| name.contains(&stem(term)))
+}
+
 /// "Mm-hm" and its kind.
 pub fn is_backchannel(text: &str) -> bool {
     words(text).iter().all(|word| PHRASES.backchannel.contains(word))

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
-use lantern_audio::{DeviceError, Microphone, Speaker};
+use lantern_audio::{DeviceError, Microphone, Speaker, tone};
 use lantern_protocol::{ClientEvent, Mode, Outcome, SampleRate, ServerEvent, State, pcm};
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_tungstenite::tungstenite::Message;
@@ -161,6 +161,12 @@ impl Talk {
                 show(&format!("Lantern: {}", text.trim_start()))?;
             }
             ServerEvent::Approval(approval) => self.note(&details(&approval))?,
+            ServerEvent::Due { rings } => {
+                self.unanswered += 1;
+                let chime = if rings { tone::ring(SampleRate::SPEAKING) } else { Vec::new() };
+                let played = self.speaker.as_mut().map_or(Ok(()), |speaker| speaker.play(&chime));
+                played.or_else(|error| self.lose_speaker(&error))?;
+            }
             ServerEvent::Clear => self.speaker.iter_mut().for_each(Speaker::clear),
             ServerEvent::Done { outcome, .. } => {
                 self.unanswered = self.unanswered.saturating_sub(1);

@@ -97,7 +97,7 @@ async fn speech(services: &Services) -> Vec<Check> {
         checks.push(Check::new("speech", hear_itself(services).await));
     }
     if let Some(cloud) = &services.speech.cloud {
-        let sound = pin!(cloud.service.speak("Hello.")).try_concat().await;
+        let sound = pin!(cloud.service.speak("Hello.", 1.0)).try_concat().await;
         checks.push(Check::new("ElevenLabs", sound.map(|_| "speaks")));
     }
     checks
@@ -105,7 +105,7 @@ async fn speech(services: &Services) -> Vec<Check> {
 
 async fn hear_itself(services: &Services) -> Finding {
     let (speech, rate) = (&services.speech, SampleRate::HEARING);
-    let sound = speech.speak_locally(TEST_PHRASE.into(), rate).try_concat().await?;
+    let sound = speech.speak_locally(TEST_PHRASE.into(), rate, 1.0).try_concat().await?;
     let frames = speech.intake(rate).await?.push(&pcm::encode(&sound)).await?;
     match speech.transcribe(&frames).await? {
         heard if heard.is_empty() => {

@@ -1,5 +1,6 @@
 //! The server: it joins the voice to the assistant, and holds the keys.
 
+mod desktop;
 pub mod doctor;
 mod embedding;
 mod http;
@@ -15,7 +16,7 @@ mod web;
 
 pub use instance::find_running;
 pub use server::Gateway;
-pub use services::{Progress, Services};
+pub use services::{Progress, Services, SystemClock};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

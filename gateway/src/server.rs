@@ -4,6 +4,7 @@ use std::net::Ipv4Addr;
 use axum::serve::ListenerExt;
 use futures_util::FutureExt;
 use lantern_config::Config;
+use lantern_core::understanding::understand;
 use lantern_identity::Token;
 use tokio::net::TcpListener;
 
@@ -23,14 +24,18 @@ impl Gateway {
     /// the background.
     pub async fn start(config: &Config, background: Progress) -> Result<Self, Error> {
         let instance = Instance::claim(&config.paths).await?;
-        let mut gateway = Self::listen(config, config.port()?, Token::of_owner(config)?).await?;
+        let mut gateway =
+            Self::listen(Services::new(config)?, config.port()?, Token::of_owner(config)?).await?;
         instance.publish(gateway.port)?;
         gateway._instance = Some(instance);
         let services = gateway.services.clone();
         services.name_back_end();
         services.assistant.store.close_open_turns()?;
+        tokio::spawn(services.assistant.keep_time()?);
         tokio::spawn(watcher::watch(config.paths.clone(), services.assistant.memory.clone()));
         tokio::try_join!(services.speech.load(), services.load_embedder_if_here().map(Ok))?;
+        // Reads the grammar, so that the first turn does not.
+        understand("Remind me every day at 9 to look.", &services.assistant.setting());
         tracing::info!("Listening on http://127.0.0.1:{}", gateway.port);
         tokio::spawn(async move {
             services.load_embedder().await.ok();
@@ -43,12 +48,15 @@ impl Gateway {
 
     /// A gateway for one command, when the home has none. It takes neither the lock nor the
     /// port, and only this process knows its token.
-    pub async fn private(config: &Config) -> Result<Self, Error> {
-        Self::listen(config, 0, Token::random()?).await
+    pub async fn private(config: &Config, needs_model: bool) -> Result<Self, Error> {
+        let services = match Services::new(config) {
+            Err(_) if !needs_model => Services::without_model(config),
+            services => services,
+        };
+        Self::listen(services?, 0, Token::random()?).await
     }
 
-    async fn listen(config: &Config, port: u16, token: Token) -> Result<Self, Error> {
-        let services = Services::new(config)?;
+    async fn listen(services: Services, port: u16, token: Token) -> Result<Self, Error> {
         let listener = bind(port).await?;
         let port = listener.local_addr().map_err(|error| Error::Listen(port, error))?.port();
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));

@@ -13,6 +13,7 @@ use lantern_protocol::{Code, Problem};
 use lantern_providers::{ElevenLabs, EmbeddedModel};
 use tokio::sync::OnceCell;
 
+use crate::desktop::Notifications;
 use crate::embedding::SentenceModel;
 use crate::lineup::{lineup, patience};
 use crate::speech::Speech;
@@ -62,15 +63,13 @@ impl Services {
         Self::with(&config, backends?)
     }
 
-    /// For work on the home's files alone, which needs no key.
-    pub fn assistant_alone(config: &Config) -> Result<Assistant, Error> {
-        Ok(Self::with(config, Backends::choose(&Default::default(), &Default::default())?)?
-            .assistant)
+    /// For work that asks no model, and so needs no key.
+    pub fn without_model(config: &Config) -> Result<Self, Error> {
+        Self::with(config, Backends::choose(&Default::default(), &Default::default())?)
     }
 
     fn with(config: &Config, backends: Backends) -> Result<Self, Error> {
-        let clock =
-            Arc::new(SystemClock(config.settings.zone.clone().unwrap_or_else(TimeZone::system)));
+        let clock = Arc::new(SystemClock::new(config));
         let net = outbound::recorded_net(&config.paths, clock.clone());
         let models = Models::new(config, net.clone())?;
 
@@ -80,7 +79,10 @@ impl Services {
         let web = Arc::new(Pages { net: net.clone(), is_allowed: is_public });
         let cloud_voice = ElevenLabs::if_key_is_set(config, net)?;
         Ok(Self {
-            assistant: Assistant::new(config, Parts { lineup, clock, web })?,
+            assistant: Assistant::new(
+                config,
+                Parts { lineup, clock, web, desktop: Arc::new(Notifications) },
+            )?,
             speech: Arc::new(Speech::new(config.clone(), models.clone(), cloud_voice)),
             models,
             embedded: is_embedded_used.then_some(embedded),
@@ -144,11 +146,18 @@ impl Services {
     }
 }
 
-struct SystemClock(TimeZone);
+/// With no zone set, it follows the machine's, which may change as a laptop travels.
+pub struct SystemClock(Option<TimeZone>);
+
+impl SystemClock {
+    pub fn new(config: &Config) -> Self {
+        Self(config.settings.zone.clone())
+    }
+}
 
 impl Clock for SystemClock {
     #[expect(clippy::disallowed_methods, reason = "this is the clock")]
     fn now(&self) -> jiff::ZonedDateTime {
-        jiff::Timestamp::now().to_zoned_datetime(self.0.clone())
+        jiff::Timestamp::now().to_zoned_datetime(self.0.clone().unwrap_or_else(TimeZone::system))
     }
 }

@@ -6,8 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use lantern_config::Config;
+use lantern_core::Clock;
+use lantern_core::understanding::{Setting, understand};
 use lantern_face::talk::{self, Listening};
 use lantern_face::{Error, typed, voice};
+use lantern_gateway::SystemClock;
 use lantern_protocol::ChatRequest;
 use serde_json::json;
 
@@ -42,17 +45,17 @@ pub async fn talk(config: &Config, listening: Listening, thread: Thread) -> Resu
 pub async fn chat(connection: &Connection, thread: Thread) -> Result<()> {
     connection.own.iter().for_each(|gateway| gateway.services.name_back_end());
     let thread = prepare(&connection.client, thread).await?;
-    connection.await_models().await?;
+    // Timers, reminders and lists work without.
+    connection.await_models().await.unwrap_or_else(|error| eprintln!("{error}"));
     let ended = typed::chat(&connection.client, &mut keyboard(), thread).await;
     connection.finish().await;
     Ok(ended?)
 }
 
-pub async fn ask(
-    connection: &Connection,
-    Ask { text, audio, out, thread }: Ask,
-    json: bool,
-) -> Result<()> {
+pub async fn ask(config: &Config, Ask { text, audio, out, thread }: Ask, json: bool) -> Result<()> {
+    let setting = Setting::new(SystemClock::new(config).now(), &config.settings.language);
+    let needs_model = |text: &str| understand(text, &setting).is_none();
+    let connection = Connection::brief(config, needs_model(&text.join(" "))).await?;
     let client = &connection.client;
     let message = match &audio {
         Some(path) => match voice::transcribe(client, path).await? {
@@ -63,7 +66,9 @@ pub async fn ask(
         },
         None => text.join(" "),
     };
-    connection.await_models().await?;
+    if needs_model(&message) {
+        connection.await_models().await?;
+    }
     let (thread, spoken) = (prepare(client, thread).await?, audio.is_some() || out.is_some());
     let request = ChatRequest { message, thread, tier: None, spoken };
     let answer = typed::turn(client, &mut keyboard(), &request, !json).await;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use lantern_config::Config;
@@ -19,9 +20,10 @@ use crate::connection::Connection;
 pub async fn run(client: &Client, action: Memory, json: bool) -> Result<()> {
     match action {
         Memory::Search { query, k } => {
-            let hits: Vec<Hit> = client
-                .get(&["memory", "search"], &[("q", &query.join(" ")), ("k", &k.to_string())])
-                .await?;
+            let (query, k) = (query.join(" "), k.to_string());
+            let hits: Vec<Hit> =
+                once_indexed(client.get(&["memory", "search"], &[("q", &query), ("k", &k)]))
+                    .await?;
             warn(&client.get::<MemoryStatus>(&["memory", "status"], &[]).await?.unreadable);
             print_rows(
                 json,
@@ -37,7 +39,9 @@ pub async fn run(client: &Client, action: Memory, json: bool) -> Result<()> {
             )
         }
         Memory::Forget { text, yes } => forget(client, text.join(" "), yes, json).await,
-        Memory::Status => print_status(client.get(&["memory", "status"], &[]).await?, json),
+        Memory::Status => {
+            print_status(once_indexed(client.get(&["memory", "status"], &[])).await?, json)
+        }
         Memory::Reindex => {
             print_status(client.send(Method::POST, &["memory", "reindex"], &()).await?, json)
         }
@@ -61,6 +65,16 @@ pub async fn run(client: &Client, action: Memory, json: bool) -> Result<()> {
             print(json, text.as_deref().unwrap_or("No remote model is set."), &sharing)
         }
     }
+}
+
+/// Says why, if it takes long.
+async fn once_indexed<T>(request: impl Future<Output = T>) -> T {
+    let mut request = std::pin::pin!(request);
+    if let Ok(reply) = tokio::time::timeout(Duration::from_secs(3), &mut request).await {
+        return reply;
+    }
+    eprintln!("Indexing what is new first…");
+    request.await
 }
 
 fn warn(sentences: &[String]) {
@@ -104,7 +118,7 @@ pub async fn forget_all(config: &Config, keep_notes: bool, yes: bool, json: bool
     };
     confirm(&format!("Erase for good every conversation, all of memory/ and USER.md{notes}?"), yes)
         .await?;
-    let connection = Connection::brief(config).await?;
+    let connection = Connection::brief(config, false).await?;
     connection
         .client
         .send::<()>(Method::DELETE, &["memory"], &json!({ "keep_notes": keep_notes }))
@@ -113,7 +127,8 @@ pub async fn forget_all(config: &Config, keep_notes: bool, yes: bool, json: bool
 }
 
 pub async fn export(config: &Config, folder: PathBuf, json: bool) -> Result<()> {
-    let (assistant, name) = (Services::assistant_alone(config)?, folder.display().to_string());
+    let (assistant, name) =
+        (Services::without_model(config)?.assistant, folder.display().to_string());
     let done = blocking(move || transfer::export(&assistant, &folder)).await?;
     warn(&done.skipped);
     print(
@@ -127,7 +142,7 @@ pub async fn export(config: &Config, folder: PathBuf, json: bool) -> Result<()> 
 }
 
 pub async fn import(config: &Config, folder: PathBuf, json: bool) -> Result<()> {
-    let assistant = Services::assistant_alone(config)?;
+    let assistant = Services::without_model(config)?.assistant;
     let done = blocking(move || transfer::import(&assistant, &folder)).await?;
     warn(&done.skipped);
     let mut text = format!(

@@ -3,7 +3,9 @@
 mod conversation;
 mod keys;
 mod memory;
+mod routines;
 mod threads;
+mod understand;
 
 use std::future::pending;
 
@@ -14,11 +16,12 @@ use lantern_face::{Error, Keyboard, voice};
 use lantern_gateway::doctor::{self, Check};
 use lantern_gateway::{Gateway, Progress, Services};
 use lantern_identity::Token;
+use lantern_protocol::PresenceChange;
 use secrecy::ExposeSecret;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::arguments::{Arguments, Command};
+use crate::arguments::{Arguments, Command, Memory, Routines, Switch};
 use crate::connection::Connection;
 
 pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
@@ -30,22 +33,52 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
         (config, None) => return conversation::everything(&config?).await,
         (config, Some(command)) => (&config?, command),
     };
-    let brief = || Connection::brief(config);
+    let (brief, with_model) =
+        (|| Connection::brief(config, false), || Connection::brief(config, true));
     match command {
         Command::Serve => {
             let _gateway = Gateway::start(config, Progress::Shown).await?;
             pending().await
         }
         Command::Talk { mode, thread } => conversation::talk(config, mode.into(), thread).await,
-        Command::Ask(question) => conversation::ask(&brief().await?, question, json).await,
-        Command::Chat(thread) => conversation::chat(&brief().await?, thread).await,
+        Command::Ask(question) => conversation::ask(config, question, json).await,
+        Command::Chat(thread) => conversation::chat(&with_model().await?, thread).await,
         Command::Transcribe { files } => {
             conversation::transcribe(&brief().await?, &files, json).await
         }
         Command::Say { text, out } => {
             Ok(voice::say(&brief().await?.client, &text, out.as_deref()).await?)
         }
-        Command::Memory(action) => memory::run(&brief().await?.client, action, json).await,
+        Command::Understand(sentence) => understand::run(config, sentence, json).await,
+        Command::Routines { action } => {
+            let action = action.unwrap_or(Routines::List);
+            let connection =
+                Connection::brief(config, matches!(action, Routines::Run { .. })).await?;
+            routines::run(config, &connection.client, action, json).await
+        }
+        Command::Heartbeat(asked) => {
+            routines::heartbeat(config, &with_model().await?.client, asked, json).await
+        }
+        Command::Inbox { clear } => routines::inbox(&brief().await?.client, clear, json).await,
+        Command::Watch { switch } => {
+            let change = if switch == Switch::On {
+                PresenceChange::Watch
+            } else {
+                PresenceChange::StopWatching
+            };
+            routines::presence(&Connection::running(config).await?.client, change, json).await
+        }
+        Command::Pause => {
+            routines::presence(&brief().await?.client, PresenceChange::Pause, json).await
+        }
+        Command::Resume => {
+            routines::presence(&brief().await?.client, PresenceChange::Resume, json).await
+        }
+        Command::Memory(action) => {
+            let connection =
+                Connection::brief(config, matches!(action, Memory::Share { .. })).await?;
+            memory::run(&connection.client, action, json).await
+        }
         Command::Forget { keep_notes, yes, .. } => {
             memory::forget_all(config, keep_notes, yes, json).await
         }

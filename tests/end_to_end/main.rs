@@ -11,6 +11,7 @@ mod http;
 mod keys;
 mod memory;
 mod providers;
+mod routines;
 mod speech;
 mod support;
 mod tools;

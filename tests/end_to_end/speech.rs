@@ -95,7 +95,7 @@ async fn sound_made_in_steps_has_no_seams() {
     .unwrap();
 
     let mut sentence = piper
-        .begin("The sound of this sentence is made a little at a time, as it is needed.")
+        .begin("The sound of this sentence is made a little at a time, as it is needed.", 1.0)
         .unwrap();
     let whole = piper.whole(&sentence).unwrap();
     let mut steps = Vec::new();

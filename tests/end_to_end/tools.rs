@@ -13,7 +13,11 @@ fn add_milk() -> Answer {
 }
 
 fn times_added(home: &Home) -> usize {
-    fs::read_to_string(home.path("kb/shopping.md")).unwrap_or_default().lines().count()
+    fs::read_to_string(home.path("kb/shopping.md"))
+        .unwrap_or_default()
+        .lines()
+        .filter(|line| !line.is_empty())
+        .count()
 }
 
 /// The requests of a turn with one call, and of the turn after it.

@@ -25,3 +25,8 @@ pub const QUERY_CHARS: usize = 2_000;
 pub const HITS: usize = 100;
 /// One web page.
 pub const PAGE_BYTES: usize = 5 << 20;
+/// Routines, reminders, alarms and timers that are still to run.
+pub const ROUTINES: usize = 50_000;
+pub const STEPS: usize = 50;
+/// Characters in a routine's name, or in one of its steps.
+pub const STEP_CHARS: usize = 4_000;

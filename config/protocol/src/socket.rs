@@ -47,6 +47,10 @@ pub enum ServerEvent {
         text: String,
     },
     Approval(Approval),
+    /// A turn that nobody asked for begins.
+    Due {
+        rings: bool,
+    },
     Clear,
     Done {
         outcome: Outcome,
@@ -70,6 +74,15 @@ pub enum Presence {
     Watching,
     Resting,
     Paused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PresenceChange {
+    Watch,
+    StopWatching,
+    Pause,
+    Resume,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -218,6 +218,11 @@ impl Language {
     pub fn is_english(&self) -> bool {
         self.code == "en"
     }
+
+    /// Whether 1/2 is in January.
+    pub fn writes_month_first(&self) -> bool {
+        self.is_english() && self.region.as_deref().is_none_or(|region| region == "US")
+    }
 }
 
 impl TryFrom<String> for Language {

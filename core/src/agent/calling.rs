@@ -18,7 +18,29 @@ pub struct Answer {
     pub reasoning: Vec<Value>,
 }
 
-pub fn estimate_tokens(prompt: &Prompt) -> u32 {
+impl Answer {
+    /// Some local models write their reasoning first.
+    pub fn without_reasoning(&self) -> &str {
+        self.text.rsplit("</think>").next().unwrap_or_default().trim()
+    }
+}
+
+fn check_budget(assistant: &Assistant, prompt: &Prompt) -> Result<(), Problem> {
+    let today = assistant.store.spending_since(assistant.clock.now().date())?;
+    let background = today.iter().filter(|row| row.background);
+    let spent: i64 =
+        background.map(|row| row.input + row.cache_read + row.cache_write + row.output).sum();
+    if spent + i64::from(estimate_tokens(prompt))
+        > assistant.settings.memory.background_tokens.into()
+    {
+        let message =
+            "Today's tokens for background work are spent; raise background_tokens in config.toml.";
+        return Err(Problem::new(Code::Busy, message));
+    }
+    Ok(())
+}
+
+fn estimate_tokens(prompt: &Prompt) -> u32 {
     (serde_json::json!(prompt).to_string().len() / BYTES_A_TOKEN) as u32
 }
 
@@ -32,8 +54,12 @@ pub async fn ask(
 ) -> Result<Answer, Problem> {
     let mut first_problem = None;
     while let Some(model) = chain.first() {
+        let prompt = prompt_for(model);
+        if background {
+            check_budget(assistant, &prompt)?;
+        }
         let mut meter = Meter::start(assistant, model, background);
-        let Err(problem) = meter.read(model, prompt_for(model), &write).await else {
+        let Err(problem) = meter.read(model, prompt, &write).await else {
             return Ok(std::mem::take(&mut meter.answer));
         };
         // A wrong key or a refused message is for the owner to fix, not to be hidden.

@@ -52,8 +52,14 @@ pub fn window(mut earlier: Vec<Turn>) -> Vec<Turn> {
     earlier
 }
 
-/// Ends with `said`.
-pub fn messages(summary: &str, turns: &[Turn], said: &str) -> Vec<Message> {
+/// Ends with `said`. A small model is spared the calls, which it would read slowly and copy badly.
+pub fn messages(
+    summary: &str,
+    turns: &[Turn],
+    said: &str,
+    is_small: bool,
+    may_share: bool,
+) -> Vec<Message> {
     let mut messages = Vec::new();
     // What got no answer is asked again along with what followed it.
     let add_user = |messages: &mut Vec<Message>, said: &str| match messages.last_mut() {
@@ -65,13 +71,14 @@ pub fn messages(summary: &str, turns: &[Turn], said: &str) -> Vec<Message> {
     }
     for turn in turns {
         add_user(&mut messages, &turn.said);
-        for round in turn.calls.chunk_by(|a, b| a.round == b.round) {
+        for round in turn.calls.chunk_by(|a, b| a.round == b.round).filter(|_| !is_small) {
             let (calls, results) = round.iter().map(call_and_result).unzip();
             messages.push(Message::assistant("", calls));
             messages.push(Message::Results { results, aside: String::new() });
         }
         if is_answered(turn) {
-            let reply = Some(&turn.reply).filter(|reply| !reply.trim().is_empty());
+            let reply =
+                Some(turn.reply_for_model(may_share)).filter(|reply| !reply.trim().is_empty());
             messages
                 .push(Message::assistant(reply.unwrap_or(&PROMPTS.stand_ins.no_reply), Vec::new()));
         }
@@ -115,7 +122,7 @@ mod tests {
             Message::Results { .. } => unreachable!(),
         };
         let window = window(turns.iter().rev().map(turn).collect());
-        messages("", &window, "now").into_iter().map(text).collect()
+        messages("", &window, "now", false, true).into_iter().map(text).collect()
     }
 
     #[test]

@@ -1,8 +1,9 @@
 //! The agent loop: the model writes, tools run, and their results go back to it.
 
-mod calling;
+pub mod calling;
 mod cues;
 mod history;
+mod orders;
 mod prompt;
 mod recall;
 mod rounds;
@@ -14,16 +15,20 @@ use std::time::Duration;
 use calling::Answer;
 use lantern_config::data::PROMPTS;
 use lantern_protocol::{Approval, Code, Excerpt, Problem, Risk};
+use orders::Orders;
 use prompt::Draft;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::{mpsc, watch};
 
 use crate::approvals::Asked;
 use crate::memory::PassageId;
-use crate::model::{Call, Message, Model};
+use crate::model::{Message, Model};
+use crate::script::{Order, Script};
 use crate::store::{Thread, TurnId};
-use crate::tools::{self, Seen};
-use crate::{Assistant, Event, Request, Style, locked, words};
+use crate::tools::{self, Author, Seen};
+use crate::understanding::by_rule;
+use crate::wording::say;
+use crate::{Assistant, Caller, Event, Request, Style, locked};
 
 /// The time to answer runs from when a question has been said.
 const SAYING_A_BYTE: Duration = Duration::from_millis(80);
@@ -44,6 +49,8 @@ pub struct Trace {
     pub recalled: Vec<PassageId>,
     /// The last model to be asked was on this machine.
     pub is_local: bool,
+    /// The message has silenced a timer or an alarm.
+    pub was_ringing: bool,
 }
 
 pub struct Agent {
@@ -59,6 +66,11 @@ pub struct Agent {
     seen: Seen,
     plan: Plan,
     has_forgotten: bool,
+    /// Set when no model is needed.
+    orders: Option<Orders>,
+    author: Author,
+    /// What Lantern will say in its own words, after any of the model's.
+    script: Script,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,11 +83,27 @@ enum Plan {
 
 impl Agent {
     pub fn new(assistant: &Assistant, request: Request, link: Link) -> Result<Self, Problem> {
-        let (thread, chain) = Self::route(assistant, &request)?;
-        locked(&link.trace).tainted = thread.tainted;
+        let thread = assistant.store.thread(&request.thread)?.unwrap_or_default();
+        let orders = orders::find(assistant, &request)?;
+        let (chain, draft) = match orders {
+            Some(_) => (Vec::new(), Draft::empty(assistant, &request)),
+            None => (
+                assistant.router.chain(&thread, request.tier, &request.said)?,
+                Draft::new(assistant, &request, &thread)?,
+            ),
+        };
+        let is_anothers = matches!(request.caller, Caller::Routine { is_dictated: false });
+        locked(&link.trace).tainted = thread.tainted || is_anothers;
         Ok(Self {
-            draft: Draft::new(assistant, &request, &thread)?,
-            plan: if thread.options.plan { Plan::Awaited } else { Plan::Settled },
+            draft,
+            plan: if thread.options.plan && orders.is_none() {
+                Plan::Awaited
+            } else {
+                Plan::Settled
+            },
+            author: orders.as_ref().map_or(Author::Model, |orders| orders.author),
+            orders,
+            script: Script::default(),
             destinations: chain.iter().filter_map(|model| model.destination()).collect(),
             assistant: assistant.clone(),
             request,
@@ -88,21 +116,17 @@ impl Agent {
     }
 
     pub fn warm(assistant: &Assistant, request: &Request) -> Result<(), Problem> {
-        let (thread, chain) = Self::route(assistant, request)?;
+        let thread = assistant.store.thread(&request.thread)?.unwrap_or_default();
+        let chain = assistant.router.chain(&thread, request.tier, &request.said)?;
         if let Some(model) = chain.first().filter(|model| model.is_small()) {
             model.warm(Draft::new(assistant, request, &thread)?.for_model(model, true).0);
         }
         Ok(())
     }
 
-    fn route(assistant: &Assistant, request: &Request) -> Result<(Thread, Vec<Model>), Problem> {
-        let thread = assistant.store.thread(&request.thread)?.unwrap_or_default();
-        let chain = assistant.router.chain(&thread, request.tier, &request.said)?;
-        Ok((thread, chain))
-    }
-
-    pub fn is_remote(&self) -> bool {
-        !self.destinations.is_empty()
+    /// None if no model is asked.
+    pub fn is_remote(&self) -> Option<bool> {
+        self.orders.is_none().then_some(!self.destinations.is_empty())
     }
 
     pub async fn run(mut self) {
@@ -112,10 +136,10 @@ impl Agent {
     }
 
     async fn answer(&mut self) -> Result<(), Problem> {
-        if words::asks_to_forget_that(&self.request.said) {
-            return self.forget_that().await;
-        }
         self.assistant.router.healthy_first(&mut self.chain);
+        if let Some(orders) = self.orders.take().or_else(|| self.refusal_to_promise()) {
+            return self.obey(orders).await;
+        }
         self.recall().await?;
         let rounds = self.assistant.settings.tools.rounds.get();
         let (mut has_written, mut has_acted) = (false, false);
@@ -136,23 +160,27 @@ impl Agent {
             if text.ends_with(|c: char| !c.is_whitespace()) {
                 self.emit(Event::Text(" ".into()));
             }
-            let results = self.run_calls(round, &mut calls).await?;
+            let (results, relayed) = self.run_calls(round, &mut calls).await?;
             let changes =
                 calls.iter().any(|call| self.assistant.tools.reach(&call.name).runs_alone());
             has_acted = changes && results.iter().all(|result| !result.failed);
-            let last = calls.iter().zip(&results).next_back();
-            let reply = last.and_then(|(call, result)| match self.cued() {
-                // The prompt still holds what was forgotten, so the model gets no more say.
-                _ if self.has_forgotten => Some(result.text.clone()),
-                cued => cues::reply(cued?.tool, call, result),
-            });
-            if let Some(reply) = reply {
-                self.emit(Event::Text(reply));
-                return Ok(());
+            // After forgetting, the prompt still holds the text, so the model gets no more say.
+            if self.has_forgotten || relayed == calls.len() {
+                return self.relay().await;
+            }
+            if let Some((call, result)) = calls.iter().zip(&results).next_back()
+                && let Some(reply) =
+                    self.cued().and_then(|cued| cues::reply(cued.tool, call, result))
+            {
+                self.script = Script { is_private: result.quotes_notes, ..Script::saying(reply) };
+                return self.relay().await;
             }
             self.draft.add_round(Message::Assistant { text, calls, reasoning }, results);
         }
-        if has_acted && !has_written {
+        if !self.script.text.is_empty() {
+            self.emit(Event::Text(if has_written { " " } else { "" }.into()));
+            self.relay().await?;
+        } else if has_acted && !has_written {
             // Asked again, it would do it twice.
             self.emit(Event::Text(PROMPTS.stand_ins.done.clone()));
         } else if !has_written {
@@ -168,18 +196,34 @@ impl Agent {
         self.chain.first().filter(|model| model.is_small()).and_then(|_| self.draft.cued())
     }
 
+    /// A small model has no tool to set anything with, and would say that it had.
+    fn refusal_to_promise(&self) -> Option<Orders> {
+        self.chain.first().filter(|model| model.is_small() && self.request.is_owners())?;
+        by_rule("promise", &self.request.said, &self.assistant.setting())?;
+        Some(Orders::saying(Script::saying(say!(unclear))))
+    }
+
     /// Needs no model, so it works when none does.
-    async fn forget_that(&mut self) -> Result<(), Problem> {
-        self.assistant.memory.catch_up(recall::CATCH_UP).await;
-        let call = Call { id: String::new(), name: tools::FORGET.into(), arguments: json!({}) };
-        for result in self.run_calls(0, &mut [call]).await? {
-            self.emit(Event::Text(result.text));
+    async fn obey(&mut self, Orders { calls, script, .. }: Orders) -> Result<(), Problem> {
+        if calls.iter().any(|order| order.tool == tools::FORGET) {
+            self.assistant.memory.catch_up(recall::CATCH_UP).await;
         }
+        self.script = script;
+        self.run_calls(0, &mut calls.into_iter().map(Order::into_call).collect::<Vec<_>>()).await?;
+        self.relay().await
+    }
+
+    /// Says the script. Its questions are on disk before they are asked.
+    async fn relay(&mut self) -> Result<(), Problem> {
+        let turn = self.committed().await;
+        self.assistant.store.set_script(turn, &self.script)?;
+        locked(&self.link.trace).tainted |= self.script.is_private;
+        self.emit(Event::Text(self.script.text.clone()));
         Ok(())
     }
 
     async fn ask_model(&mut self) -> Result<Answer, Problem> {
-        let Self { assistant, chain, destinations, draft, link, .. } = self;
+        let Self { assistant, chain, destinations, draft, link, request, .. } = self;
         let consents = assistant.store.consents()?;
         let prompt_for = |model: &Model| {
             let may_share = recall::may_share(model, destinations, &consents);
@@ -191,7 +235,8 @@ impl Agent {
             prompt
         };
         let write = |text: &str| drop(link.events.send(Ok(Event::Text(text.into()))));
-        let answer = calling::ask(assistant, chain, false, prompt_for, write).await?;
+        let answer =
+            calling::ask(assistant, chain, !request.is_owners(), prompt_for, write).await?;
         if locked(&link.trace).is_local {
             chain.retain(|model| model.destination().is_none());
         }
@@ -215,7 +260,7 @@ impl Agent {
         self.committed().await;
         let stop = if about.intent.ends_with(['.', '!', '?', '…']) { "" } else { "." };
         let approval = Approval {
-            id: uuid::Uuid::new_v4().simple().to_string().chars().take(12).collect(),
+            id: crate::short_id(),
             thread: self.request.thread.as_str().into(),
             tool: about.tool.into(),
             risk: about.risk,

@@ -10,11 +10,12 @@ use regex::Regex;
 
 use super::cues::{self, Cued};
 use super::history;
-use crate::memory::{Found, PassageId};
+use crate::memory::rank::terms;
+use crate::memory::{Found, PassageId, passages};
 use crate::model::{CallResult, Message, Model, Prompt, ToolChoice, ToolSpec};
 use crate::persona::Persona;
-use crate::store::{Thread, TurnId};
-use crate::text::{one_line, pattern};
+use crate::store::{Thread, Turn, TurnId};
+use crate::text::pattern;
 use crate::{Assistant, Request, Style};
 
 const PERSONA_CHARS: usize = 12_000;
@@ -31,8 +32,9 @@ pub struct Draft {
     now: ZonedDateTime,
     persona: Persona,
     tools: Vec<ToolSpec>,
-    /// Up to and with this turn's message.
-    history: Vec<Message>,
+    summary: String,
+    /// Oldest first.
+    history: Vec<Turn>,
     rounds: Vec<Message>,
     call_ids: HashSet<String>,
     tools_are_over: bool,
@@ -50,20 +52,34 @@ impl Draft {
             (turns.last().map(|turn| turn.id), turns.first().map(|turn| turn.id));
         let shown = history::window(turns);
         Ok(Self {
+            plan: thread.options.plan,
+            persona: Persona::read(&assistant.paths)?,
+            tools: assistant.tools.offered(&thread.options, !request.is_owners()),
+            summary: thread.summary.clone(),
+            shown: shown.first().map(|turn| turn.id).or(oldest).zip(newest).map(Into::into),
+            history: shown,
+            ..Self::empty(assistant, request)
+        })
+    }
+
+    /// For a turn that asks no model.
+    pub fn empty(assistant: &Assistant, request: &Request) -> Self {
+        Self {
             said: request.said.clone(),
             style: request.style,
-            plan: thread.options.plan,
+            plan: false,
             now: assistant.clock.now(),
-            persona: Persona::read(&assistant.paths)?,
-            tools: assistant.tools.offered(&thread.options),
-            history: history::messages(&thread.summary, &shown, &request.said),
+            persona: Persona::default(),
+            tools: Vec::new(),
+            summary: String::new(),
+            history: Vec::new(),
             rounds: Vec::new(),
             call_ids: HashSet::new(),
             tools_are_over: false,
-            shown: shown.first().map(|turn| turn.id).or(oldest).zip(newest).map(Into::into),
+            shown: None,
             recalled: Vec::new(),
             cued: OnceLock::new(),
-        })
+        }
     }
 
     pub fn add_round(&mut self, calls: Message, results: Vec<CallResult>) {
@@ -89,7 +105,13 @@ impl Draft {
             true => (self.small_frame(), self.small_context(recalled)),
             false => (self.frame(), self.context(recalled)),
         };
-        prompt.messages.clone_from(&self.history);
+        prompt.messages = history::messages(
+            &self.summary,
+            &self.history,
+            &self.said,
+            model.is_small(),
+            may_share,
+        );
         if let Some(Message::User { aside, .. }) = prompt.messages.last_mut() {
             *aside = context;
         }
@@ -149,7 +171,8 @@ impl Draft {
             passages.filter(|passage| passage.is_relevant && !passage.is_secondhand).collect();
         passages.sort_by(|a, b| b.score.total_cmp(&a.score));
         for passage in passages.into_iter().take(3) {
-            let text = one_line(&passage.with_topic(), SMALL_RECALL_CHARS);
+            let text =
+                passages::best_part(&passage.with_topic(), &terms(&self.said), SMALL_RECALL_CHARS);
             let Some(left) = room.checked_sub(text.chars().count()) else { continue };
             // The best comes last, next to the question.
             notes.insert(0, text);

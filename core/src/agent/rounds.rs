@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use lantern_config::data::PROMPTS;
 use lantern_protocol::{CallReport, CallStatus, Problem, Rule};
 use serde_json::{Value, json};
@@ -12,9 +11,10 @@ use tokio::time::timeout;
 use super::history::call_id;
 use super::{Agent, Plan, Question};
 use crate::model::{Call, CallResult};
+use crate::script::Offer;
 use crate::store::{CallId, StoredCall, TurnId};
 use crate::text::{clipped, visible, without_keys};
-use crate::tools::{FORGET, Job, Reach, SWITCHED_OFF, Scene, Standing, rule_for};
+use crate::tools::{Author, FORGET, Job, Reach, SWITCHED_OFF, Scene, Standing, rule_for};
 use crate::{Event, locked};
 
 const CALLS_A_ROUND: usize = 16;
@@ -26,19 +26,22 @@ const UNKNOWN: &str = "The tool was started, and whether it finished is not know
 struct Begun {
     id: String,
     quotes_notes: bool,
+    /// Its result is said to the user as it stands.
+    is_relayed: bool,
+    offer: Option<Offer>,
     report: JoinHandle<CallReport>,
 }
 
 impl Agent {
     /// Calls that only read run together. One that changes something runs alone, in its order.
-    /// Leaves `calls` fit to send back to any model.
+    /// Leaves `calls` fit to send back to any model. Also counts the results that joined the script.
     pub(super) async fn run_calls(
         &mut self,
         round: u32,
         calls: &mut [Call],
-    ) -> Result<Vec<CallResult>, Problem> {
+    ) -> Result<(Vec<CallResult>, usize), Problem> {
         let turn = self.committed().await;
-        let (mut running, mut results) = (Vec::new(), Vec::<CallResult>::new());
+        let (mut running, mut results) = (Vec::new(), Vec::<(CallResult, bool)>::new());
         for (index, call) in calls.iter_mut().enumerate() {
             let reach = self.assistant.tools.reach(&call.name);
             if reach.runs_alone() {
@@ -53,13 +56,14 @@ impl Agent {
                 results.extend(self.collect(&mut running).await);
             }
             // Any later call was written with the forgotten text in view.
-            if call.name == FORGET && results.last().is_some_and(|result| !result.failed) {
+            if call.name == FORGET && results.last().is_some_and(|(result, _)| !result.failed) {
                 self.has_forgotten = true;
                 break;
             }
         }
         results.extend(self.collect(&mut running).await);
-        Ok(results)
+        let relayed = results.iter().filter(|(_, is_relayed)| *is_relayed).count();
+        Ok((results.into_iter().map(|(result, _)| result).collect(), relayed))
     }
 
     async fn prepare(&mut self, turn: TurnId, call: &mut Call) -> Result<Job, String> {
@@ -72,6 +76,9 @@ impl Agent {
             thread: self.request.thread.clone(),
             turn,
             seen: self.seen.clone(),
+            author: self.author,
+            caller: self.request.caller.clone(),
+            was_ringing: locked(&self.link.trace).was_ringing,
         };
         let (options, call) = (self.thread.options.clone(), call.clone());
         let job = tokio::task::spawn_blocking(move || {
@@ -99,7 +106,7 @@ impl Agent {
             status,
             result,
         };
-        let quotes_notes = reach == Reach::ReadsNotes;
+        let quotes_notes = reach.quotes_notes();
         let stored = StoredCall { id: 0, round, report: report.clone(), quotes_notes };
         let row = self.assistant.store.add_call(turn, &stored, job.is_ok() && reach.taints())?;
         if !self.draft.claim_call_id(&call.id) {
@@ -116,8 +123,11 @@ impl Agent {
             }
             self.assistant.store.update_call(row, &report)?;
         }
+        let offer = work.as_mut().and_then(|job| job.offer.take());
         Ok(Begun {
             id: call.id.clone(),
+            is_relayed: offer.is_some() || reach == Reach::Reschedules || call.name == FORGET,
+            offer,
             quotes_notes,
             report: self.launch(row, report, work, reach),
         })
@@ -135,11 +145,14 @@ impl Agent {
             options: &self.thread.options,
             tainted: locked(&self.link.trace).tainted,
             awaits_plan: self.plan == Plan::Awaited,
+            author: self.author,
+            is_unattended: !self.request.is_owners(),
         };
         let allowed = match rule_for(&call.name, reach, job, &standing) {
             _ if self.plan == Plan::Declined && reach != Reach::Plans => false,
             Rule::Deny => return Ok(Some(SWITCHED_OFF.into())),
             Rule::Allow => true,
+            Rule::Ask if !self.request.is_owners() => false,
             Rule::Ask => {
                 let question = Question {
                     tool: &call.name,
@@ -156,7 +169,10 @@ impl Agent {
         }
         Ok(match allowed {
             false => Some(NOT_APPROVED.into()),
-            true if reach == Reach::ReadsNotes && !self.may_share_notes().await? => {
+            true if reach == Reach::ReadsNotes
+                && self.author == Author::Model
+                && !self.may_share_notes().await? =>
+            {
                 Some(PROMPTS.stand_ins.withheld.clone())
             }
             true => None,
@@ -192,18 +208,22 @@ impl Agent {
         })
     }
 
-    async fn collect(&self, running: &mut Vec<Begun>) -> Vec<CallResult> {
-        let finish = |Begun { id, quotes_notes, report }| async move {
+    /// Each result, and whether it has joined the script.
+    async fn collect(&mut self, running: &mut Vec<Begun>) -> Vec<(CallResult, bool)> {
+        let mut results = Vec::new();
+        for Begun { id, quotes_notes, is_relayed, offer, report } in std::mem::take(running) {
             let report = report.await.ok().inspect(|report| self.emit(Event::Tool(report.clone())));
             let failed = report.as_ref().is_none_or(|report| report.status != CallStatus::Done);
-            CallResult {
-                id,
-                text: report.map_or_else(crashed, |report| report.result),
-                failed,
-                quotes_notes,
+            let text = report.map_or_else(crashed, |report| report.result);
+            let is_relayed = self.author != Author::Model || (is_relayed && !failed);
+            if is_relayed {
+                self.script.add(&text);
+                self.script.offers.extend(offer.filter(|_| !failed));
+                self.script.is_private |= quotes_notes;
             }
-        };
-        join_all(std::mem::take(running).into_iter().map(finish)).await
+            results.push((CallResult { id, text, failed, quotes_notes }, is_relayed));
+        }
+        results
     }
 
     fn tool_time(&self) -> Duration {

@@ -4,7 +4,7 @@ use lantern_config::data::PROMPTS;
 use lantern_protocol::{Code, Problem};
 use serde_json::json;
 
-use super::calling::{self, estimate_tokens};
+use super::calling;
 use super::history::fitting;
 use crate::model::Prompt;
 use crate::text::{clipped, without_keys};
@@ -18,7 +18,7 @@ const TURN_CHARS: usize = 8_000;
 const SUMMARY_CHARS: usize = 3_000;
 
 pub async fn fold_old_turns(assistant: &Assistant, thread: &ThreadId) -> Result<(), Problem> {
-    if !locked(&assistant.summarising).insert(thread.clone()) {
+    if assistant.controls.is_paused() || !locked(&assistant.summarising).insert(thread.clone()) {
         return Ok(());
     }
     let result = fold(assistant, thread).await;
@@ -40,28 +40,16 @@ async fn fold(assistant: &Assistant, id: &ThreadId) -> Result<(), Problem> {
         return Ok(());
     }
     let exchanges = folded.iter().map(|turn| {
-        json!({ "user": clipped(&turn.said, TURN_CHARS), "assistant": clipped(&turn.reply, TURN_CHARS) })
+        json!({ "user": clipped(&turn.said, TURN_CHARS), "assistant": clipped(turn.reply_for_model(false), TURN_CHARS) })
     });
     let material =
         json!({ "summary_so_far": thread.summary, "new_turns": exchanges.collect::<Vec<_>>() });
     let prompt = Prompt::plain(&PROMPTS.summary, &material.to_string());
-    if !is_within_budget(assistant, estimate_tokens(&prompt))? {
-        return Ok(());
-    }
     let answer = calling::ask(assistant, &mut chain, true, |_| prompt.clone(), |_| {}).await?;
-    // Some local models write their reasoning first.
-    let summary = answer.text.rsplit("</think>").next().unwrap_or_default().trim();
+    let summary = answer.without_reasoning();
     if summary.is_empty() {
         return Err(Problem::new(Code::ModelFailed, "The model sent an empty summary."));
     }
     let summary = clipped(&without_keys(summary, &assistant.keys), SUMMARY_CHARS);
     Ok(assistant.store.set_summary(&thread, folded, &summary)?)
-}
-
-fn is_within_budget(assistant: &Assistant, tokens: u32) -> Result<bool, Problem> {
-    let today = assistant.store.spending_since(assistant.clock.now().date())?;
-    let background = today.iter().filter(|row| row.background);
-    let spent: i64 =
-        background.map(|row| row.input + row.cache_read + row.cache_write + row.output).sum();
-    Ok(spent + i64::from(tokens) <= assistant.settings.memory.background_tokens.into())
 }

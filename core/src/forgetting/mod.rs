@@ -1,5 +1,6 @@
 //! Removes text from everywhere that it is kept: files, turns, summaries, the index, free pages.
 
+mod units;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -10,16 +11,17 @@ use lantern_config::data::PERSONA;
 use lantern_config::{AtPath, write_private};
 use lantern_protocol::{Code, Excerpt, ForgetReply, ForgetRequest, Problem};
 use serde_json::Value;
-use wording::Wording;
+use units::Lost;
+use wording::{Wording, says_the_same};
 
-use crate::memory::rank::terms;
 use crate::memory::sources::{Origin, note_files, read_note, turn_path};
 use crate::memory::{Query, passages, recent};
+use crate::routines::RunId;
 use crate::store::{Turn, TurnId};
 use crate::tools::{remembered_in, written_in};
 use crate::{Assistant, ThreadId, files, persona};
 
-/// A passage this close in meaning says the same thing.
+/// A passage this close in meaning may say the same thing.
 const SAME_THING: f32 = 0.72;
 
 /// What would be removed. Finding it changes nothing.
@@ -27,9 +29,12 @@ const SAME_THING: f32 = 0.72;
 pub struct Forgetting {
     turns: BTreeMap<TurnId, Excerpt>,
     /// By file, the passages as they are written there.
-    passages: BTreeMap<PathBuf, Vec<Excerpt>>,
+    passages: BTreeMap<PathBuf, Vec<Lost>>,
     /// By thread.
     summaries: BTreeMap<String, Excerpt>,
+    /// By id.
+    routines: BTreeMap<String, Excerpt>,
+    runs: BTreeMap<RunId, Excerpt>,
     /// The turn that asks, which repeats what it wants forgotten.
     asked: Option<TurnId>,
     /// A whole conversation.
@@ -50,7 +55,9 @@ impl Forgetting {
                     .into_iter()
                     .chain((!call.quotes_notes).then(|| call.report.result.clone()))
             });
-            let mut texts = [format!("{}\n{}", turn.said, turn.reply)].into_iter().chain(calls);
+            let script = turn.script.as_ref().map_or("", |script| &script.text);
+            let mut texts =
+                [format!("{}\n{}\n{script}", turn.said, turn.reply)].into_iter().chain(calls);
             if Some(turn.id) != asked && !turn.sealed && texts.any(|text| wording.matches(&text)) {
                 plan.add_turn(&turn, &mut facts);
             }
@@ -60,6 +67,21 @@ impl Forgetting {
                 let path = turn_path(&thread.id) + "/summary";
                 plan.summaries.insert(thread.id, Excerpt { path, text: thread.summary });
             }
+        }
+        let (routines, runs) = assistant
+            .store
+            .read(|ledger| Ok((ledger.all_routines()?, ledger.runs(None, u32::MAX)?)))?;
+        let excerpt =
+            |routine: &str, text: String| Excerpt { path: format!("routines/{routine}"), text };
+        for routine in routines.into_iter().filter(|routine| wording.matches(&routine.all_words()))
+        {
+            plan.routines.insert(routine.id.clone(), excerpt(&routine.id, routine.title()));
+        }
+        for run in runs
+            .into_iter()
+            .filter(|run| !plan.routines.contains_key(&run.routine) && wording.matches(&run.output))
+        {
+            plan.runs.insert(run.id, excerpt(&run.routine, run.output));
         }
         // "4417" says nothing alone, under the heading or in the note "Locker code".
         plan.add_passages(assistant, &facts, |path, heading, text| {
@@ -92,8 +114,8 @@ impl Forgetting {
         let told = if crate::words::is_only_asking(&last.said) { &last.reply } else { &last.said };
         let mut alike = HashSet::new();
         for found in assistant.memory.search_now(&Query::hits(told, 20))? {
-            let same = found.passages.into_iter().filter(|passage| passage.cosine >= SAME_THING);
-            for passage in same.filter(|_| !terms(told).is_empty()) {
+            let near = found.passages.into_iter().filter(|passage| passage.cosine >= SAME_THING);
+            for passage in near.filter(|passage| says_the_same(told, &passage.text)) {
                 match &found.origin {
                     Origin::File(name) => {
                         alike.extend([(assistant.paths.home.join(name), passage.text)])
@@ -109,11 +131,9 @@ impl Forgetting {
         }
         let written: Vec<_> = written_in(&assistant.paths, &last).collect();
         plan.add_passages(assistant, &facts, |path, _, text| {
-            let wrote_it = |(note, content): &(PathBuf, &str)| {
+            let wrote_it = |(note, added): &(PathBuf, HashSet<&str>)| {
                 path.canonicalize().is_ok_and(|own| own == *note)
-                    && passages::split_all(content).iter().any(|part| {
-                        text.lines().any(|line| part.text.lines().any(|own| own == line))
-                    })
+                    && text.lines().all(|line| added.contains(line.trim()))
             };
             alike.contains(&(path.into(), text.into())) || written.iter().any(wrote_it)
         });
@@ -124,8 +144,10 @@ impl Forgetting {
     pub fn excerpts(&self) -> Vec<Excerpt> {
         let turns = self.turns.values().rev();
         turns
-            .chain(self.passages.values().flatten())
+            .chain(self.passages.values().flatten().map(|lost| &lost.excerpt))
             .chain(self.summaries.values())
+            .chain(self.routines.values())
+            .chain(self.runs.values())
             .cloned()
             .collect()
     }
@@ -136,7 +158,7 @@ impl Forgetting {
         // All or nothing, as far as can be known beforehand.
         self.passages.keys().chain([&context]).try_for_each(|path| files::refuse_if_open(path))?;
         for (path, lost) in &self.passages {
-            files::change(paths, path, |old| Ok(without(old.unwrap_or_default(), lost)))?;
+            files::change(paths, path, |old| Ok(units::without(old.unwrap_or_default(), lost)))?;
             // Its name may say as much as its text did.
             if path.starts_with(paths.notes())
                 && files::read(path)?.is_some_and(|rest| rest.trim().is_empty())
@@ -153,6 +175,10 @@ impl Forgetting {
             &summaries,
             self.asked,
         )?;
+        assistant.store.write(|ledger| {
+            self.routines.keys().try_for_each(|id| ledger.remove_routine(id).map(drop))?;
+            self.runs.keys().try_for_each(|id| ledger.remove_run(*id))
+        })?;
         self.thread.iter().try_for_each(|thread| assistant.store.erase_thread(thread))?;
         leave_no_trace(assistant, false)
     }
@@ -174,7 +200,7 @@ impl Forgetting {
         for path in note_files(paths).chain(persona::all_files(paths)) {
             // `lantern memory status` names the files that cannot be read.
             let text = read_note(paths, &path).unwrap_or_default();
-            let mut passages = passages::split_all(&text);
+            let mut passages = units::split(&text);
             let rewritten =
                 recent::section(&text).filter(|_| path == paths.memory().join("context.md"));
             passages.retain(|own| {
@@ -182,26 +208,22 @@ impl Forgetting {
             });
             let mut lost = Vec::new();
             for pieces in passages.chunk_by(|a, b| a.block == b.block) {
+                let heading = pieces[0].heading;
                 let is_lost = |text: &&str| {
                     (path.starts_with(paths.memory()) && facts.contains(passages::bare(text)))
-                        || wanted(&path, pieces[0].heading, text)
+                        || wanted(&path, heading, text)
                 };
                 let texts = pieces.iter().map(|piece| piece.text);
-                if texts.clone().any(|text| is_lost(&text)) {
-                    lost.extend(texts.filter(is_lost));
-                } else if pieces.len() > 1
-                    && text.get(pieces[0].block.clone()).as_ref().is_some_and(is_lost)
-                {
-                    lost.extend(texts);
-                }
+                let is_whole = !texts.clone().any(|text| is_lost(&text))
+                    && pieces.len() > 1
+                    && text.get(pieces[0].block.clone()).as_ref().is_some_and(is_lost);
+                lost.extend(texts.filter(|text| is_whole || is_lost(text)).map(|text| Lost {
+                    heading: heading.into(),
+                    excerpt: Excerpt { path: files::shown_name(paths, &path), text: text.into() },
+                }));
             }
             if !lost.is_empty() {
-                let excerpt = |text: &str| Excerpt {
-                    path: files::shown_name(paths, &path),
-                    text: text.into(),
-                };
-                let excerpts = lost.into_iter().map(excerpt).collect();
-                self.passages.insert(path, excerpts);
+                self.passages.insert(path, lost);
             }
         }
     }
@@ -214,30 +236,6 @@ fn strings(value: &Value) -> String {
         Value::Object(fields) => fields.values().map(strings).collect(),
         other => format!("{other}\n"),
     }
-}
-
-/// Every other byte stays as it is.
-fn without(text: &str, lost: &[Excerpt]) -> String {
-    let mut kept = text.to_owned();
-    for passage in passages::split_all(text)
-        .iter()
-        .rev()
-        .filter(|p| lost.iter().any(|lost| lost.text == p.text))
-    {
-        let mut range = passage.range.clone();
-        if range == passage.block {
-            let (before, after) = (
-                kept.get(..range.start).unwrap_or_default(),
-                kept.get(range.end..).unwrap_or_default(),
-            );
-            let stands_apart =
-                (before.is_empty() || before.ends_with("\n\n")) && after.starts_with("\n\n");
-            range.end +=
-                after.find('\n').map_or(after.len(), |at| at + 1) + usize::from(stands_apart);
-        }
-        kept.replace_range(range, "");
-    }
-    kept
 }
 
 fn leave_no_trace(assistant: &Assistant, all: bool) -> Result<(), Problem> {

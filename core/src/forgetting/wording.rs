@@ -1,9 +1,13 @@
 //! Whether a text says what is to be forgotten.
 
+use std::collections::HashSet;
+
 use lantern_protocol::{Code, Problem};
 
 use crate::check_message;
+use crate::memory::passages;
 use crate::memory::rank::terms;
+use crate::memory::sources::REPLY_MARK;
 use crate::text::visible;
 
 /// Matches a text that holds each of the telling words, in any order and any case.
@@ -37,5 +41,48 @@ impl Wording {
             })
         };
         self.terms.iter().all(|term| holds(term))
+    }
+}
+
+/// Whether one of two like texts has every telling word of the other. A different figure or name
+/// makes it another fact.
+pub fn says_the_same(one: &str, other: &str) -> bool {
+    let stems = |text: &str| -> HashSet<String> {
+        let stem = |term: &String| match term.chars().all(char::is_alphabetic) {
+            true => term.trim_end_matches('s').chars().take(5).collect(),
+            false => term.clone(),
+        };
+        terms(passages::bare(text.trim_start_matches(REPLY_MARK))).iter().map(stem).collect()
+    };
+    let (one, other) = (stems(one), stems(other));
+    !one.is_empty() && !other.is_empty() && (one.is_subset(&other) || other.is_subset(&one))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_like_sentence_with_another_figure_or_person_is_another_fact() {
+        assert!(says_the_same(
+            "Your locker code is 4417.",
+            "- 2027-01-01: My gym locker code is 4417"
+        ));
+        assert!(!says_the_same("My locker code is 4471.", "My locker code is 4417."));
+        assert!(!says_the_same(
+            "My sister's birthday is in May.",
+            "My brother's birthday is in May."
+        ));
+    }
+
+    #[test]
+    fn a_name_that_is_also_a_common_word_counts() {
+        for text in ["Will's phone number", "the phone number of Will"] {
+            let wording = Wording::new(text).unwrap();
+            assert!(
+                wording.matches("Will's phone number is 1.")
+                    && !wording.matches("Ana's phone number is 2.")
+            );
+        }
     }
 }

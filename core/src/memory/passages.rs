@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::recent;
-use crate::text::pattern;
+use crate::text::{one_line, pattern};
 
 /// Bytes. A longer paragraph is cut at a sentence.
 const LONGEST: usize = 700;
@@ -95,6 +95,23 @@ fn first_piece(text: &str) -> usize {
     sentence.into_iter().chain(word).find(|&end| end > LONGEST / 3).unwrap_or(head.len())
 }
 
+/// Whether it begins as a list's item or a table's row does.
+pub fn is_item(text: &str) -> bool {
+    ITEM.is_match(text)
+}
+
+/// At most `characters` of it, from the sentence that holds the most of these terms.
+pub fn best_part(text: &str, terms: &[String], characters: usize) -> String {
+    let starts = [0].into_iter().chain(SENTENCE_END.find_iter(text).map(|end| end.end()));
+    let parts: Vec<String> =
+        starts.map(|start| one_line(text.get(start..).unwrap_or_default(), characters)).collect();
+    let fit = |part: &&String| {
+        let lower = part.to_lowercase();
+        (terms.iter().filter(|term| lower.contains(*term)).count(), !part.ends_with('…'))
+    };
+    parts.iter().rev().max_by_key(fit).cloned().unwrap_or_default()
+}
+
 pub fn with_topic(topic: &str, text: &str) -> String {
     if topic.is_empty() { text.into() } else { format!("{topic}: {text}") }
 }
@@ -132,6 +149,13 @@ mod tests {
                 ("- **Ana:** two", "Trip", "Ana")
             ]
         );
+    }
+
+    #[test]
+    fn the_part_of_a_passage_that_is_kept_is_the_part_that_was_asked_for() {
+        let text = format!("{}The gate code is 4417.", "We walked on. ".repeat(30));
+        assert!(best_part(&text, &["gate".into()], 100).ends_with("4417."));
+        assert_eq!(best_part("One. Two.", &["two".into()], 100), "One. Two.");
     }
 
     #[test]

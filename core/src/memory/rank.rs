@@ -77,9 +77,20 @@ pub fn term(word: &str) -> String {
 
 /// The words worth searching for, each once.
 pub fn terms(text: &str) -> Vec<String> {
-    let mut terms = Vec::new();
-    for term in spaced(text).split_whitespace().map(term) {
-        if !term.is_empty() && !PHRASES.stop_words.contains(&term) && !terms.contains(&term) {
+    let (mut terms, mut opens_sentence) = (Vec::new(), true);
+    let is_cased = text.contains(char::is_lowercase);
+    for word in spaced(text).split_whitespace() {
+        let term = term(word);
+        // "Will" and "IT" are names, though "will" and "it" are not worth searching for.
+        let is_name = (is_cased
+            && term.len() > 1
+            && word.chars().skip(usize::from(opens_sentence)).any(char::is_uppercase))
+            || word.replace('’', "'").eq_ignore_ascii_case("will's");
+        opens_sentence = word.ends_with(['.', '?', '!', ':']);
+        if !term.is_empty()
+            && (is_name || !PHRASES.stop_words.contains(&term))
+            && !terms.contains(&term)
+        {
             terms.push(term);
         }
     }

@@ -2,22 +2,34 @@
 //! model, so a deleted conversation leaves it for certain.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use lantern_protocol::Problem;
+use regex::Regex;
 
 use crate::store::Thread;
-use crate::text::one_line;
+use crate::text::{one_line, pattern};
 use crate::{Assistant, ThreadId, files};
 
 const BEGIN: &str = "<!-- Lantern rewrites from here -->";
 const END: &str = "<!-- to here -->";
+const HEADING: &str = "## Recent conversations";
 const THREADS: u32 = 8;
 
 /// Where the list is. It repeats conversations, so it is not indexed.
 pub fn section(text: &str) -> Option<Range<usize>> {
-    let end = text.find(END)?;
-    Some(text.get(..end)?.rfind(BEGIN)?..end + END.len())
+    static HALF_MARKED: LazyLock<Regex> = LazyLock::new(|| {
+        let list = format!(r"{HEADING}\n\n(?:- .*: began with “.*\n)*");
+        pattern(&format!("{BEGIN}\n{list}|{list}{END}"))
+    });
+    let marked = text
+        .rfind(BEGIN)
+        .and_then(|start| Some(start..start + text.get(start..)?.find(END)? + END.len()));
+    // The user may have deleted one of the marks.
+    marked.or_else(|| {
+        text.contains(HEADING).then(|| HALF_MARKED.find(text))?.map(|found| found.range())
+    })
 }
 
 pub fn refresh(assistant: &Assistant) -> Result<(), Problem> {
@@ -26,7 +38,7 @@ pub fn refresh(assistant: &Assistant) -> Result<(), Problem> {
         let threads = assistant.store.threads(None, THREADS)?;
         let lines =
             threads.iter().map(|thread| line(assistant, thread)).collect::<Result<String, _>>()?;
-        let list = format!("{BEGIN}\n## Recent conversations\n\n{lines}{END}");
+        let list = format!("{BEGIN}\n{HEADING}\n\n{lines}{END}");
         let mut text = old.unwrap_or_default().to_owned();
         match section(&text) {
             Some(range) => text.replace_range(range, &list),

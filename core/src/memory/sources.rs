@@ -162,7 +162,9 @@ impl Sources {
         let Some(turn) = self.store.turn(id)?.filter(|turn| !turn.sealed) else { return Ok(None) };
         let date = turn.at.parse().ok().map(|at| self.date_of(at));
         let mut entries = Vec::new();
-        for (mark, text) in [("", &turn.said), (REPLY_MARK, &turn.reply)] {
+        // Lantern's own words only repeat what is kept elsewhere.
+        let parts = turn.script.as_ref().map_or(2, |script| usize::from(!script.is_unprompted));
+        for (mark, text) in [("", &turn.said), (REPLY_MARK, &turn.reply)].into_iter().take(parts) {
             entries.extend(passages::split(&self.clean(text)).iter().map(|passage| Entry {
                 text: format!("{mark}{}", passage.text),
                 topic: String::new(),

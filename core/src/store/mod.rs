@@ -3,6 +3,10 @@
 mod calls;
 mod consents;
 mod erase;
+mod ledger;
+mod notices;
+mod routines;
+mod runs;
 mod threads;
 mod turns;
 mod usage;
@@ -13,6 +17,7 @@ use std::sync::{Mutex, MutexGuard};
 pub use calls::{CallId, StoredCall};
 use lantern_config::{FileError, lock_beside};
 use lantern_protocol::{Code, Problem};
+pub(crate) use ledger::{Key, Ledger};
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
@@ -22,7 +27,8 @@ pub use threads::Thread;
 pub use turns::{Ending, Turn, TurnId};
 pub use usage::{Spending, UsageRecord};
 
-const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/1.sql"))];
+const MIGRATIONS: &[M] =
+    &[M::up(include_str!("migrations/1.sql")), M::up(include_str!("migrations/2.sql"))];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -67,3 +67,21 @@ fn a_newer_or_damaged_database_is_refused_untouched() {
     assert!(matches!(Store::open(&path), Err(Error::Damaged)));
     assert_eq!(fs::read_to_string(&path).unwrap(), damaged);
 }
+
+#[test]
+fn a_database_of_the_first_layout_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("lantern.db");
+    let rows =
+        "INSERT INTO threads (id, created_at, updated_at, last_turn) VALUES ('t', '', '', 1);
+                INSERT INTO turns (thread, said, reply, at) VALUES ('t', 'Hello', 'Hi', '')";
+    connect(&path, &MIGRATIONS[..1]).unwrap().execute_batch(rows).unwrap();
+    let store = Store::open(&path).unwrap();
+    assert_eq!(
+        (
+            store.threads(None, 9).unwrap().len(),
+            store.turns(None, None, 9).unwrap()[0].reply.as_str()
+        ),
+        (1, "Hi")
+    );
+}

@@ -31,7 +31,7 @@ impl Store {
     pub fn threads(&self, before: Option<i64>, limit: u32) -> Result<Vec<Thread>, Error> {
         let connection = self.connection();
         let mut query = connection.prepare_cached(
-            "SELECT * FROM threads WHERE last_turn BETWEEN 1 AND ? - 1 ORDER BY last_turn DESC LIMIT ?",
+            "SELECT * FROM threads WHERE last_turn BETWEEN 1 AND ? - 1 AND run IS NULL ORDER BY last_turn DESC LIMIT ?",
         )?;
         let values = params![before.unwrap_or(i64::MAX), limit];
         Ok(query.query_map(values, read_thread)?.collect::<Result<_, _>>()?)

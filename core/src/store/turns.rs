@@ -1,12 +1,15 @@
 //! What was said, and what was answered.
 
 use jiff::ZonedDateTime;
+use lantern_config::data::PROMPTS;
 use lantern_protocol::{Code, Problem};
 use rusqlite::{Connection, Params, params};
 use serde::{Deserialize, Serialize};
 
+use super::ledger::json_in;
 use super::{Error, Store, StoredCall, calls, name_of, named, stamp, threads};
 use crate::ThreadId;
+use crate::script::Script;
 
 pub type TurnId = i64;
 
@@ -41,6 +44,18 @@ pub struct Turn {
     pub at: String,
     #[serde(skip)]
     pub sealed: bool,
+    /// Lantern's own words in the reply, in full even if it was cut short.
+    #[serde(skip)]
+    pub(crate) script: Option<Script>,
+}
+
+impl Turn {
+    /// The reply as a model may read it.
+    pub(crate) fn reply_for_model(&self, may_share: bool) -> &str {
+        let is_withheld =
+            !may_share && self.script.as_ref().is_some_and(|script| script.is_private);
+        if is_withheld { &PROMPTS.stand_ins.read_out } else { &self.reply }
+    }
 }
 
 impl Store {
@@ -88,6 +103,12 @@ impl Store {
             taint(&change, turn)?;
         }
         Ok(change.commit()?)
+    }
+
+    pub(crate) fn set_script(&self, turn: TurnId, script: &Script) -> Result<(), Error> {
+        let update = "UPDATE turns SET script = ? WHERE id = ? AND NOT sealed";
+        self.connection().execute(update, params![serde_json::json!(script), turn])?;
+        Ok(())
     }
 
     /// Ends the turns that a crash left open.
@@ -142,7 +163,8 @@ impl Store {
     pub(crate) fn turn_versions(&self, first: TurnId) -> Result<Vec<(TurnId, String)>, Error> {
         let connection = self.connection();
         let mut query = connection.prepare_cached(
-            "SELECT id, at || octet_length(reply) FROM turns WHERE id >= ? AND outcome IS NOT NULL AND NOT sealed",
+            "SELECT id, at || octet_length(reply) FROM turns WHERE id >= ? AND outcome IS NOT NULL AND NOT sealed
+             AND thread NOT IN (SELECT id FROM threads WHERE run IS NOT NULL)",
         )?;
         Ok(query.query_map([first], |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
@@ -161,6 +183,7 @@ impl Store {
                 outcome: named(row, "outcome")?,
                 at: row.get("at")?,
                 sealed: row.get("sealed")?,
+                script: json_in(row, "script")?,
             })
         })?;
         Ok(turns.collect::<Result<_, _>>()?)

@@ -128,7 +128,7 @@ async fn the_prefix_is_stable_until_the_persona_is_edited() {
     let rig = Rig::new("");
     rig.write("kb/tea.md", "The oolong is in the blue tin.");
     rig.say("t", "Hello there").await;
-    *locked(&rig.clock.0) = "2027-03-06T18:00[UTC]".parse().unwrap();
+    rig.clock.set("2027-03-06T18:00[UTC]".parse().unwrap());
     rig.say("t", "Where is the oolong?").await;
     rig.write("persona/USER.md", "\u{feff}<!-- private -->\r\nCall me Sam.\r\n");
     rig.say("t", "Who am I?").await;
@@ -173,7 +173,7 @@ async fn background_work_keeps_to_its_daily_budget_and_off_a_small_model() {
     let rig = Rig::new("").restart("[memory]\nbackground_tokens = 5000", &[&fast, &usual, &usual]);
     talk_at_length(&rig, 0..18).await;
     assert_eq!(fast.prompts().len(), 1);
-    *locked(&rig.clock.0) = "2027-03-06T00:01[UTC]".parse().unwrap();
+    rig.clock.set("2027-03-06T00:01[UTC]".parse().unwrap());
     rig.assistant.store.erase_thread(&thread("t")).unwrap();
     talk_at_length(&rig, 0..8).await;
     assert_eq!(fast.prompts().len(), 2);

@@ -158,3 +158,58 @@ async fn forget_that_takes_what_the_turn_wrote_and_a_repeat_does_not_own_a_fact(
         (0, "An otter.\n")
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn forgetting_an_edit_takes_only_the_lines_that_it_added() {
+    let (rig, own) = (Rig::new(""), "# Trip\n\nFlight on Friday.\n\n- eggs\n");
+    let note = |content: &str| json!({ "path": "trip", "content": content });
+    for calls in [
+        vec![call("append_note", note("bring socks"))],
+        vec![
+            call("read_note", json!({ "path": "trip" })),
+            call("write_note", note(&format!("{own}\nBring socks."))),
+        ],
+    ] {
+        rig.write("kb/trip.md", own);
+        rig.model.then(calls);
+        rig.say_and_agree("t", "Note it").await;
+        assert!(rig.read("kb/trip.md").contains("socks"));
+        rig.say_and_agree("t", "Forget that.").await;
+        assert_eq!(rig.read("kb/trip.md").trim_end(), own.trim_end());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_what_was_listed_goes_and_a_line_goes_without_its_neighbours() {
+    let rig = Rig::new("");
+    for (note, text, left) in [
+        (
+            "# Rome\n- book hotel\n\n# Oslo\n- book hotel\n",
+            "rome hotel",
+            "# Rome\n\n# Oslo\n- book hotel\n",
+        ),
+        (
+            "Dentist Tuesday\nAlarm code 4411\nMum's birthday\n",
+            "alarm code",
+            "Dentist Tuesday\nMum's birthday\n",
+        ),
+        ("Keep.\n\nAlarm code:\nX4411\n", "alarm code", "Keep.\n\n"),
+    ] {
+        rig.write("kb/a.md", note);
+        rig.assistant
+            .forget(&lantern_protocol::ForgetRequest { text: text.into(), confirm: Some(1) })
+            .unwrap();
+        assert_eq!(rig.read("kb/a.md"), left);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_list_of_conversations_is_rewritten_even_with_one_of_its_marks_deleted() {
+    for mark in ["<!-- Lantern rewrites from here -->\n", "<!-- to here -->"] {
+        let rig = Rig::new("");
+        rig.say("a", "About the zebra").await;
+        rig.write("memory/context.md", rig.read("memory/context.md").replace(mark, ""));
+        rig.assistant.delete_thread(&thread("a")).unwrap();
+        assert!(rig.files_holding("zebra").is_empty());
+    }
+}

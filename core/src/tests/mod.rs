@@ -2,10 +2,15 @@
 
 mod agent;
 mod approvals;
+mod commands;
+mod delivery;
+mod flows;
 mod forgetting;
+mod heartbeat;
 mod memory;
 mod models;
 mod notes;
 pub mod rig;
+mod scheduling;
 mod transfer;
 mod voice;

@@ -10,10 +10,11 @@ use futures_util::future::BoxFuture;
 use lantern_config::Config;
 use lantern_protocol::{Approval, CallReport, Code, Hit, Problem, ThreadOptions};
 use serde_json::Value;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use crate::memory::Query;
 use crate::model::{Call, LanguageModel, Message, Model, Output, Outputs, Prompt};
+use crate::routines::{Desktop, Status};
 use crate::store::Turn;
 use crate::{Assistant, Clock, Event, Lineup, Parts, Request, Style, ThreadId, Web, locked};
 
@@ -150,11 +151,28 @@ impl Web for Pages {
     }
 }
 
-pub struct Calendar(pub Mutex<jiff::ZonedDateTime>);
+/// It runs with tokio's virtual time, and can also be set.
+pub struct Calendar(Mutex<(jiff::ZonedDateTime, Instant)>);
+
+impl Calendar {
+    pub fn set(&self, now: jiff::ZonedDateTime) {
+        *locked(&self.0) = (now, Instant::now());
+    }
+}
 
 impl Clock for Calendar {
     fn now(&self) -> jiff::ZonedDateTime {
-        locked(&self.0).clone()
+        let (set_to, at) = &*locked(&self.0);
+        set_to + at.elapsed()
+    }
+}
+
+#[derive(Default)]
+pub struct Screen(pub Mutex<Vec<String>>);
+
+impl Desktop for Screen {
+    fn notify(&self, text: String) {
+        locked(&self.0).push(text);
     }
 }
 
@@ -163,6 +181,7 @@ pub struct Rig {
     pub model: Arc<Scripted>,
     pub pages: Arc<Pages>,
     pub clock: Arc<Calendar>,
+    pub screen: Arc<Screen>,
     home: Arc<tempfile::TempDir>,
 }
 
@@ -179,13 +198,7 @@ pub fn thread(name: &str) -> ThreadId {
 }
 
 pub fn request(name: &str, said: &str) -> Request {
-    Request {
-        thread: thread(name),
-        said: said.into(),
-        style: Style::Written,
-        tier: None,
-        attended: true,
-    }
+    Request::new(thread(name), said.into(), Style::Written)
 }
 
 /// Fast, default and hard, then the fallbacks.
@@ -214,21 +227,33 @@ impl Rig {
 
     /// The same home, started again with other models.
     pub fn restart(&self, settings: &str, models: &[&Arc<Scripted>]) -> Self {
-        Self::start(self.home.clone(), settings, models)
+        let rig = Self::start(self.home.clone(), settings, models);
+        rig.clock.set(self.clock.now());
+        rig
     }
 
     fn start(home: Arc<tempfile::TempDir>, settings: &str, models: &[&Arc<Scripted>]) -> Self {
         fs::write(home.path().join("config.toml"), settings).unwrap();
         let variables = [("LANTERN_HOME", home.path().to_str().unwrap()), ("OPENAI_API_KEY", KEY)];
         let config = Config::load(variables.into_iter().collect()).unwrap();
-        let clock = Arc::new(Calendar(Mutex::new("2027-03-05T09:30[UTC]".parse().unwrap())));
+        let clock = Arc::new(Calendar(Mutex::new((
+            "2027-03-05T09:30[UTC]".parse().unwrap(),
+            Instant::now(),
+        ))));
         let pages = Arc::new(Pages::default());
-        let parts = Parts { lineup: lineup(models), clock: clock.clone(), web: pages.clone() };
+        let screen = Arc::new(Screen::default());
+        let parts = Parts {
+            lineup: lineup(models),
+            clock: clock.clone(),
+            web: pages.clone(),
+            desktop: screen.clone(),
+        };
         Self {
             assistant: Assistant::new(&config, parts).unwrap(),
             model: models[1].clone(),
             pages,
             clock,
+            screen,
             home,
         }
     }
@@ -273,6 +298,41 @@ impl Rig {
         self.assistant.memory.settle().await.unwrap();
         let found = self.assistant.memory.search(Query::hits(query, 10)).await.unwrap();
         found.into_iter().map(|found| found.hit).collect()
+    }
+
+    /// Each sentence gets the reply beside it, in one conversation.
+    pub async fn expect(&self, exchanges: &[(&str, &str)]) {
+        for (said, reply) in exchanges {
+            let outcome = self.say("t", said).await;
+            assert_eq!(outcome.reply, *reply, "{said}: {outcome:?}");
+        }
+    }
+
+    /// With its scheduler running until the handle is aborted.
+    pub fn keeping_time(self) -> (Self, tokio::task::JoinHandle<()>) {
+        let scheduler = tokio::spawn(self.assistant.keep_time().unwrap());
+        (self, scheduler)
+    }
+
+    pub fn add(&self, wish: Value) -> String {
+        self.assistant.add_routine(serde_json::from_value(wish).unwrap()).unwrap().0.id
+    }
+
+    /// The machine sleeps for this many minutes, and the scheduler then has its look.
+    pub async fn suspend(&self, minutes: i64) {
+        self.clock.set(&self.clock.now() + jiff::SignedDuration::from_mins(minutes));
+        sleep(Duration::from_secs(2)).await;
+    }
+
+    /// Oldest first.
+    pub fn statuses(&self, routine: &str) -> Vec<Status> {
+        self.assistant
+            .runs(Some(routine), 100)
+            .unwrap()
+            .iter()
+            .rev()
+            .map(|run| run.status)
+            .collect()
     }
 
     /// Nobody answers its questions.

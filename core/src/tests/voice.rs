@@ -19,7 +19,7 @@ fn start() -> (Rig, Dialogue) {
 }
 
 /// The person hears at most `bytes` of the reply.
-async fn speak(dialogue: &mut Dialogue, said: &str, bytes: usize) -> String {
+pub async fn speak(dialogue: &mut Dialogue, said: &str, bytes: usize) -> String {
     let reply = dialogue.answer(said);
     dialogue.commit(said).unwrap();
     let reply: String = reply.try_collect().await.unwrap();

@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const STACK: usize = 64 << 20;
 
 /// What models write and fend does not read.
-static SPELLINGS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
+static SPELLINGS: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
     [
         (r"(?i)(degrees? )?\b(fahrenheit)\b|(?i)degrees? f\b", "°F"),
         (r"(?i)(degrees? )?\b(celsius|centigrade)\b|(?i)degrees? c\b", "°C"),
@@ -26,6 +26,7 @@ static SPELLINGS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
         (r" minus ", " - "),
         (r" divided by ", " / "),
         (r" ?percent of ", "% of "),
+        (r"^([^%]+?) ?([+-]) ?([0-9.]+) ?(%|percent)$", "($1) * (100 $2 $3) / 100"),
     ]
     .map(|(written, read)| (pattern(written), read))
 });
@@ -103,6 +104,7 @@ mod tests {
             ("0.1 + 0.2", "0.3"),
             ("37 x 91", "3367"),
             ("15 percent of 1,240", "186"),
+            ("80 plus 15 percent", "92"),
             ("5 miles to km", "8.04672 km"),
             ("212 degrees Fahrenheit to Celsius", "100 °C"),
             ("2^64", "18446744073709551616"),

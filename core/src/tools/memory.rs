@@ -13,13 +13,15 @@ use crate::forgetting::Forgetting;
 use crate::memory::{Found, Query, passages};
 use crate::store::Turn;
 use crate::text::{count, one_line};
+use crate::wording::{FEW, few, say};
 
 pub const FORGET: &str = "forget";
 const KNOWN: &str = "I know that already.";
+const RECAP_THREADS: u32 = 1_000;
 const FACT_CHARS: usize = 600;
 
 pub fn tools() -> Vec<Entry> {
-    vec![entry::<Remember>(), entry::<Recall>(), entry::<Forget>()]
+    vec![entry::<Remember>(), entry::<Recall>(), entry::<Recap>(), entry::<Forget>()]
 }
 
 /// Keeps one fact for good.
@@ -108,6 +110,64 @@ impl Tool for Recall {
         Ok(Self::blocking_job("read what you have been busy with".into(), move || {
             let path = files::inside(&paths, &paths.memory(), "context.md".as_ref())?;
             Ok(files::read(&path)?.unwrap_or_else(|| "There is nothing yet.".into()))
+        }))
+    }
+}
+
+/// What is on record of one day: its daily log, and what the user talked to you about.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Recap {
+    /// `today`, `yesterday` or YYYY-MM-DD.
+    day: String,
+}
+
+impl Tool for Recap {
+    const NAME: &str = "recap";
+    const RISK: Risk = Risk::Safe;
+    const REACH: Reach = Reach::ReadsNotes;
+
+    fn prepare(self, Scene { assistant, thread, .. }: &Scene) -> Result<Job, Refusal> {
+        let (now, name) = (assistant.clock.now(), self.day.trim().to_lowercase());
+        let day = match name.as_str() {
+            "today" => now.date(),
+            "yesterday" => now.date().yesterday()?,
+            date => date.parse().map_err(|_| "The day is today, yesterday or YYYY-MM-DD.")?,
+        };
+        let (assistant, own) = (assistant.clone(), thread.clone());
+        Ok(Self::blocking_job(format!("look back at {name}"), move || {
+            let paths = &assistant.paths;
+            let log = files::read(&files::inside(
+                paths,
+                &paths.memory(),
+                format!("daily/{day}.md").as_ref(),
+            )?)?
+            .unwrap_or_default();
+            let lines =
+                passages::split(&log).into_iter().filter(|line| !line.text.starts_with('#'));
+            let lines: Vec<_> = lines
+                .map(|line| passages::bare(line.text).trim_end_matches('.').to_owned())
+                .collect();
+            let mut threads = assistant.store.threads(None, RECAP_THREADS)?;
+            let is_then = |at: &String| {
+                at.parse().is_ok_and(|at| now.time_zone().to_datetime(at).date() == day)
+            };
+            threads.retain(|thread| {
+                thread.id != own.as_str() && thread.remote.is_some() && is_then(&thread.created_at)
+            });
+            let topics = few(threads.iter().rev().map(|thread| quoted(&thread.title)), FEW, "and");
+            let log = (!lines.is_empty()).then(|| {
+                say!(recap_log, day = name, lines = few(lines.into_iter(), 4 * FEW, "and"))
+            });
+            let sentences: Vec<_> = log
+                .into_iter()
+                .chain((!topics.is_empty()).then(|| say!(recap_talk, topics = topics)))
+                .collect();
+            Ok(if sentences.is_empty() {
+                say!(recap_nothing, day = name)
+            } else {
+                sentences.join(" ")
+            })
         }))
     }
 }

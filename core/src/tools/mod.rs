@@ -1,11 +1,17 @@
 //! The tools. Each file holds those of one subject, and lists them in its `tools`.
 
+mod agenda;
 mod calculate;
+mod controls;
+mod lists;
 mod memory;
 mod notes;
 mod persona;
 mod plan;
 mod policy;
+mod reschedule;
+mod schedule;
+mod timers;
 mod web;
 
 use std::collections::HashMap;
@@ -24,10 +30,14 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::model::{Call, ToolSpec};
+use crate::script::Offer;
 use crate::store::TurnId;
 use crate::text::one_line;
-use crate::{Assistant, ThreadId, blocking};
+use crate::{Assistant, Caller, ThreadId, blocking};
 
+/// What a routine may hold as a fixed action.
+pub const ACTIONS: [&str; 6] =
+    ["start_timer", "change_timer", "edit_list", "remember", "set_voice", "set_presence"];
 pub const SWITCHED_OFF: &str = "I did not do that, since it is switched off.";
 
 /// The type is the tool's arguments. The model reads its doc comments.
@@ -35,6 +45,8 @@ trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const RISK: Risk;
     const REACH: Reach;
+    /// Otherwise only the grammar calls it.
+    const IS_FOR_MODELS: bool = true;
 
     /// Looks, and changes nothing: the job may yet be denied. The error goes to the model.
     fn prepare(self, scene: &Scene) -> Result<Job, Refusal>;
@@ -48,7 +60,22 @@ trait Tool: DeserializeOwned + JsonSchema {
             intent,
             removes: Vec::new(),
             from_owner: false,
+            offer: None,
             work: Box::pin(work),
+        }
+    }
+
+    /// For a tool that has found its result by looking.
+    fn answer(intent: String, result: String) -> Job {
+        Self::job(intent, async { Ok(result) })
+    }
+
+    /// Does nothing yet, and asks the user.
+    fn asking(question: String, offer: Offer) -> Job {
+        Job {
+            offer: Some(offer),
+            risk: Risk::Safe,
+            ..Self::answer("ask you a question".into(), question)
         }
     }
 
@@ -68,6 +95,8 @@ pub enum Reach {
     Nothing,
     ReadsNotes,
     Changes,
+    /// Changes what is scheduled, and names it.
+    Reschedules,
     ChangesPersona,
     /// Sends its arguments off the machine, and brings back a stranger's text.
     SendsOut,
@@ -76,7 +105,11 @@ pub enum Reach {
 
 impl Reach {
     pub fn runs_alone(self) -> bool {
-        matches!(self, Self::Changes | Self::ChangesPersona | Self::Plans)
+        matches!(self, Self::Changes | Self::Reschedules | Self::ChangesPersona | Self::Plans)
+    }
+
+    pub fn quotes_notes(self) -> bool {
+        matches!(self, Self::ReadsNotes | Self::Reschedules)
     }
 
     pub fn taints(self) -> bool {
@@ -93,6 +126,20 @@ pub struct Scene {
     pub thread: ThreadId,
     pub turn: TurnId,
     pub seen: Seen,
+    pub author: Author,
+    pub caller: Caller,
+    /// The message has silenced a timer or an alarm.
+    pub was_ringing: bool,
+}
+
+/// Who wrote a call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Author {
+    Model,
+    /// The grammar, from the owner's words.
+    Owner,
+    /// Lantern read it back, and the owner said yes.
+    Confirmed,
 }
 
 /// A call that is ready to run.
@@ -103,6 +150,8 @@ pub struct Job {
     pub removes: Vec<Excerpt>,
     /// All that it sends out, the owner gave.
     pub from_owner: bool,
+    /// Its result is a question, which the next message may answer.
+    pub offer: Option<Offer>,
     pub work: BoxFuture<'static, Result<String, String>>,
 }
 
@@ -110,6 +159,7 @@ struct Entry {
     spec: ToolSpec,
     risk: Risk,
     reach: Reach,
+    is_for_models: bool,
     prepare: fn(Value, &Scene) -> Result<Job, Refusal>,
 }
 
@@ -125,6 +175,7 @@ fn entry<T: Tool>() -> Entry {
         spec: ToolSpec { name: T::NAME, description, parameters: schema.into() },
         risk: T::RISK,
         reach: T::REACH,
+        is_for_models: T::IS_FOR_MODELS,
         prepare: |arguments, scene| {
             let invalid = |cause: &dyn ToString| {
                 format!("The arguments are not valid: {}.", one_line(&cause.to_string(), 300))
@@ -149,6 +200,12 @@ impl Registry {
             notes::tools,
             calculate::tools,
             web::tools,
+            timers::tools,
+            schedule::tools,
+            reschedule::tools,
+            agenda::tools,
+            lists::tools,
+            controls::tools,
             persona::tools,
             plan::tools,
         ];
@@ -161,7 +218,7 @@ impl Registry {
                 Code::BadRequest,
                 format!(
                     "config.toml has a rule for {name:?}, which is no tool; use one of {}.",
-                    registry.names()
+                    names(registry.entries.iter())
                 ),
             )),
             None => Ok(registry),
@@ -169,13 +226,16 @@ impl Registry {
     }
 
     /// Always in the same order, so that the prompt can be cached.
-    pub fn offered(&self, options: &ThreadOptions) -> Vec<ToolSpec> {
-        let offered = self.entries.iter().filter(|entry| self.is_offered(entry, options));
-        offered.map(|entry| entry.spec.clone()).collect()
+    pub fn offered(&self, options: &ThreadOptions, only_reading: bool) -> Vec<ToolSpec> {
+        self.for_model(options, only_reading).map(|entry| entry.spec.clone()).collect()
     }
 
     pub fn reach(&self, name: &str) -> Reach {
         self.find(name).map_or(Reach::Nothing, |entry| entry.reach)
+    }
+
+    pub fn only_reads(&self, name: &str) -> bool {
+        self.find(name).is_some_and(|entry| !entry.reach.runs_alone())
     }
 
     pub fn prepare(
@@ -184,28 +244,50 @@ impl Registry {
         options: &ThreadOptions,
         scene: &Scene,
     ) -> Result<Job, String> {
-        let entry = self
-            .find(&call.name)
-            .ok_or_else(|| format!("There is no such tool. The tools are {}.", self.names()))?;
-        if !self.is_offered(entry, options) {
-            return Err(SWITCHED_OFF.into());
-        }
+        let offered = || self.for_model(options, matches!(scene.caller, Caller::Routine { .. }));
+        let entry = match self.find(&call.name) {
+            Some(entry) if self.is_denied(entry, options) => return Err(SWITCHED_OFF.into()),
+            Some(entry)
+                if scene.author != Author::Model
+                    || offered().any(|own| own.spec.name == call.name) =>
+            {
+                entry
+            }
+            _ => return Err(format!("There is no such tool. The tools are {}.", names(offered()))),
+        };
         (entry.prepare)(call.arguments.clone(), scene).map_err(|refusal| refusal.to_string())
     }
 
-    fn is_offered(&self, entry: &Entry, options: &ThreadOptions) -> bool {
-        (options.plan || entry.reach != Reach::Plans)
-            && policy::by_settings(entry.spec.name, entry.risk, &self.settings, options)
-                != Rule::Deny
+    fn for_model(
+        &self,
+        options: &ThreadOptions,
+        only_reading: bool,
+    ) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(move |entry| {
+            entry.is_for_models
+                && (options.plan || entry.reach != Reach::Plans)
+                && !(only_reading && entry.reach.runs_alone())
+                && !self.is_denied(entry, options)
+        })
+    }
+
+    fn is_denied(&self, entry: &Entry, options: &ThreadOptions) -> bool {
+        policy::by_settings(
+            entry.spec.name,
+            entry.risk,
+            self.settings.trust,
+            &self.settings,
+            options,
+        ) == Rule::Deny
     }
 
     fn find(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.spec.name == name)
     }
+}
 
-    fn names(&self) -> String {
-        self.entries.iter().map(|entry| entry.spec.name).collect::<Vec<_>>().join(", ")
-    }
+fn names<'a>(entries: impl Iterator<Item = &'a Entry>) -> String {
+    entries.map(|entry| entry.spec.name).collect::<Vec<_>>().join(", ")
 }
 
 /// A text inside a question that may be spoken. It says so when there is more than it reads out.

@@ -1,8 +1,10 @@
 //! The user's notes in `kb/`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use lantern_config::Paths;
+use lantern_config::data::PROMPTS;
 use lantern_protocol::{CallStatus, Category, Code, Excerpt, Problem, Risk};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,37 +14,45 @@ use crate::store::Turn;
 use crate::{files, locked};
 
 const PAGE_CHARS: usize = 20_000;
+const REPLACED: &str = "Replaced.";
 
 pub fn tools() -> Vec<Entry> {
     vec![entry::<SearchNotes>(), entry::<ReadNote>(), entry::<WriteNote>(), entry::<AppendNote>()]
 }
 
 /// Models write a note's name with or without its folder and its ending.
-fn locate(paths: &Paths, name: &str) -> Result<PathBuf, Problem> {
+pub(super) fn locate(paths: &Paths, name: &str) -> Result<PathBuf, Problem> {
     let name = name.trim();
     let name = Path::new(name.strip_prefix("kb/").unwrap_or(name));
     if name.file_name().is_none() {
         return Err(Problem::new(Code::BadRequest, "The path names no note."));
     }
+    files::inside(paths, &paths.notes(), name)?;
     let name = if files::is_note(name) { name.into() } else { name.with_added_extension("md") };
     files::inside(paths, &paths.notes(), &name)
 }
 
-/// Each note that a turn has written to, and what it wrote.
+/// Each note that a turn has written to, and the lines that it added.
 pub fn written_in<'a>(
     paths: &'a Paths,
     turn: &'a Turn,
-) -> impl Iterator<Item = (PathBuf, &'a str)> {
-    let reports =
-        turn.calls.iter().map(|call| &call.report).filter(|call| call.status == CallStatus::Done);
-    reports.filter(|call| [WriteNote::NAME, AppendNote::NAME].contains(&&*call.name)).filter_map(
-        |call| {
-            Some((
-                locate(paths, call.arguments["path"].as_str()?).ok()?,
-                call.arguments["content"].as_str()?,
-            ))
-        },
-    )
+) -> impl Iterator<Item = (PathBuf, HashSet<&'a str>)> {
+    let done = move |name: &'a str| {
+        let reports = turn.calls.iter().map(|call| &call.report);
+        let done = reports.filter(move |call| call.name == name && call.status == CallStatus::Done);
+        done.filter_map(|call| Some((locate(paths, call.arguments["path"].as_str()?).ok()?, call)))
+    };
+    done(WriteNote::NAME).chain(done(AppendNote::NAME)).filter_map(move |(path, call)| {
+        let mut added: HashSet<&str> =
+            call.arguments["content"].as_str()?.lines().map(str::trim).collect();
+        if call.result == REPLACED {
+            // What was there before is known only from the turn's own reading of it.
+            let (_, read) = done(ReadNote::NAME)
+                .find(|own| own.0 == path && own.1.result != PROMPTS.stand_ins.dropped)?;
+            added.retain(|line| !read.result.lines().any(|old| old.trim() == *line));
+        }
+        Some((path, added))
+    })
 }
 
 fn title(path: &Path) -> String {
@@ -137,7 +147,7 @@ impl Tool for WriteNote {
             files::replace(&assistant.paths, &path, old.as_deref(), content.clone())?;
             locked(&seen).insert(path, content);
             assistant.memory.files_changed();
-            Ok("Written.".into())
+            Ok(if old.is_some() { REPLACED } else { "Written." }.into())
         };
         Ok(Job { risk, removes, ..Self::blocking_job(intent, work) })
     }

@@ -3,7 +3,7 @@
 use lantern_config::{Tools, Trust};
 use lantern_protocol::{Risk, Rule, ThreadOptions};
 
-use super::{Job, Reach};
+use super::{Author, Job, Reach};
 
 pub struct Standing<'a> {
     pub settings: &'a Tools,
@@ -11,6 +11,9 @@ pub struct Standing<'a> {
     /// The model has read text that the owner did not say.
     pub tainted: bool,
     pub awaits_plan: bool,
+    pub author: Author,
+    /// It is a routine's turn.
+    pub is_unattended: bool,
 }
 
 pub fn rule_for(name: &str, reach: Reach, job: &Job, standing: &Standing) -> Rule {
@@ -18,7 +21,13 @@ pub fn rule_for(name: &str, reach: Reach, job: &Job, standing: &Standing) -> Rul
         || matches!(reach, Reach::ChangesPersona | Reach::Plans)
         || job.removes.iter().any(|lost| lost.path.starts_with("persona/"))
         || (reach == Reach::SendsOut && standing.tainted && !job.from_owner);
-    match by_settings(name, job.risk, standing.settings, standing.options) {
+    // Trust is in the model. The owner's own words need none, and a routine was kept to be run.
+    let trust = match standing.settings.trust {
+        _ if standing.author != Author::Model => Trust::Yolo,
+        Trust::Careful if standing.is_unattended => Trust::Balanced,
+        trust => trust,
+    };
+    match by_settings(name, job.risk, trust, standing.settings, standing.options) {
         Rule::Allow if must_ask => Rule::Ask,
         rule => rule,
     }
@@ -28,10 +37,11 @@ pub fn rule_for(name: &str, reach: Reach, job: &Job, standing: &Standing) -> Rul
 pub(super) fn by_settings(
     name: &str,
     risk: Risk,
+    trust: Trust,
     settings: &Tools,
     options: &ThreadOptions,
 ) -> Rule {
-    let asks_from = match settings.trust {
+    let asks_from = match trust {
         Trust::Careful => Risk::Safe,
         Trust::Balanced => Risk::Sensitive,
         Trust::Yolo => Risk::Destructive,

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use url::{Position, Url};
 
 use super::{Entry, Job, Reach, Refusal, Scene, Tool, entry};
+use crate::Caller;
 use crate::text::{clipped, count};
 
 const PAGE_CHARS: usize = 16_000;
@@ -29,11 +30,12 @@ impl Tool for FetchPage {
     const RISK: Risk = Risk::Sensitive;
     const REACH: Reach = Reach::SendsOut;
 
-    fn prepare(self, Scene { assistant, thread, .. }: &Scene) -> Result<Job, Refusal> {
+    fn prepare(self, Scene { assistant, thread, caller, .. }: &Scene) -> Result<Job, Refusal> {
         let url = address(&self.url)
             .ok_or("That is not an http or https address with no password in it.")?;
         let turns = assistant.store.turns(Some(thread), None, TURNS)?;
-        let from_owner = turns.iter().any(|turn| names(&turn.said, &url));
+        let is_dictated = !matches!(caller, Caller::Routine { is_dictated: false });
+        let from_owner = is_dictated && turns.iter().any(|turn| names(&turn.said, &url));
         // An address is not read aloud, and it is how a note's text would leave.
         let rest = url[Position::BeforePath..].trim_start_matches('/').chars().count();
         let mut intent = format!("fetch a page from {}", url.host_str().unwrap_or_default());

@@ -90,6 +90,11 @@ fn write_all(assistant: &Assistant, folder: &Path) -> Result<Exported, Problem> 
     let usage = assistant.store.spending_since(jiff::civil::Date::ZERO)?;
     let records = json!({ "usage": usage, "notes_may_go_to": assistant.store.consents()? });
     write_private(&folder.join("records.json"), &format!("{records:#}\n"))?;
+    let (routines, runs) = assistant
+        .store
+        .read(|ledger| Ok((ledger.all_routines()?, ledger.runs(None, u32::MAX)?)))?;
+    let routines = json!({ "routines": routines, "runs": runs, "inbox": assistant.inbox()?, "heartbeat": assistant.heartbeat()? });
+    write_private(&folder.join("routines.json"), &format!("{routines:#}\n"))?;
     Ok(exported)
 }
 

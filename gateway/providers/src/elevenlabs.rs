@@ -48,8 +48,11 @@ impl ElevenLabs {
         }))
     }
 
-    pub fn speak(&self, text: &str) -> impl Stream<Item = Result<Vec<f32>, Problem>> {
-        let body = json!({ "text": text, "model_id": self.model });
+    pub fn speak(&self, text: &str, speed: f32) -> impl Stream<Item = Result<Vec<f32>, Problem>> {
+        let mut body = json!({ "text": text, "model_id": self.model });
+        if speed != 1.0 {
+            body["voice_settings"] = json!({ "speed": f64::from(speed).clamp(0.7, 1.2) });
+        }
         let sound = try_stream! {
             let voice = self.voice.get_or_try_init(|| self.first_voice()).await?;
             let mut url = join(&self.url, ["v1", "text-to-speech", voice, "stream"]);

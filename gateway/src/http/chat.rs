@@ -5,6 +5,7 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::response::sse::{self, KeepAlive, Sse};
 use futures_util::{Stream, TryStreamExt};
+use lantern_core::understanding::understand;
 use lantern_core::{Event, Request, Style, ThreadId};
 use lantern_protocol::{ChatEvent, ChatReply, ChatRequest, Problem};
 
@@ -20,10 +21,16 @@ async fn begin(
     let thread = ThreadId::named_or_new(thread)?;
     let (name, style) =
         (thread.as_str().into(), if spoken { Style::Spoken } else { Style::Written });
-    services.load_embedder_if_here().await;
+    if understand(&message, &services.assistant.setting()).is_none_or(|own| own.tool == "forget") {
+        services.load_embedder_if_here().await;
+    }
     Ok((
         name,
-        services.assistant.converse(Request { thread, said: message, style, tier, attended })?,
+        services.assistant.converse(Request {
+            tier,
+            attended,
+            ..Request::new(thread, message, style)
+        })?,
     ))
 }
 
@@ -32,8 +39,7 @@ pub async fn whole(
     Body(request): Body<ChatRequest>,
 ) -> Reply<Json<ChatReply>> {
     let (thread, events) = begin(&services, request, false).await?;
-    let text =
-        events.map_ok(|event| if let Event::Text(text) = event { text } else { String::new() });
+    let text = events.map_ok(Event::into_text);
     Ok(Json(ChatReply { reply: text.try_collect().await?, thread }))
 }
 

@@ -1,11 +1,13 @@
 //! The routes.
 
+mod attention;
 mod chat;
 mod error;
 mod extract;
 mod guard;
 mod memory;
 mod oversight;
+mod routines;
 mod sound;
 mod threads;
 
@@ -45,6 +47,17 @@ pub fn router(services: Services, token: Token) -> Router {
         .route("/approvals", get(oversight::approvals))
         .route("/approvals/{id}", post(oversight::answer))
         .route("/usage", get(oversight::usage))
+        .route("/routines", get(routines::list).post(routines::add))
+        .route("/routines/{id}", get(routines::show).patch(routines::edit).delete(routines::remove))
+        .route("/routines/{id}/run", post(routines::run))
+        .route("/routines/{id}/runs", get(routines::runs))
+        .route("/runs", get(routines::all_runs))
+        .route("/presets", get(routines::presets))
+        .route("/heartbeat", get(routines::heartbeat).patch(routines::set_heartbeat))
+        .route("/heartbeat/run", post(routines::fire_heartbeat))
+        .route("/presence", get(attention::presence).post(attention::set_presence))
+        .route("/inbox", get(attention::inbox).delete(attention::clear_inbox))
+        .route("/notifications", get(attention::notifications))
         .route("/transcribe", post(sound::transcribe))
         .route("/say", post(sound::say))
         .route("/ws/audio", get(sound::socket).layer(Extension(Arc::new(Semaphore::new(SOCKETS)))))

@@ -106,7 +106,7 @@ pub async fn say(
     let rate = rate_or(request.rate, SampleRate::SPEAKING)?;
     let mut sound = Box::pin(async_stream::try_stream! {
         for piece in Script::of(&request.text, services.speech.language()) {
-            for await stretch in services.speech.speak(piece.spoken, rate) {
+            for await stretch in services.speech.speak(piece.spoken, rate, services.assistant.controls.manner()) {
                 yield pcm::encode(&stretch?);
             }
         }

@@ -38,7 +38,7 @@ pub struct Conversation {
 }
 
 pub type Paged = Valid<Query<Page>>;
-type Named = Valid<Path<String>>;
+pub type Named = Valid<Path<String>>;
 
 pub async fn list(
     State(services): State<Services>,

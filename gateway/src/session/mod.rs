@@ -13,7 +13,7 @@ use lantern_core::store::Ending;
 use lantern_core::{Cue, Dialogue, TextStream, ThreadId, check_message};
 use lantern_protocol::limits::FRAME_BYTES;
 use lantern_protocol::{
-    ClientEvent, Code, Mode, Outcome, Presence, Problem, SampleRate, ServerEvent, State, pcm,
+    ClientEvent, Code, Mode, Outcome, Problem, SampleRate, ServerEvent, State, pcm,
 };
 use lantern_voice::turn::{Action, Engine, Input, JobId};
 use responder::Responder;
@@ -74,9 +74,11 @@ impl Session {
 
     async fn converse(&mut self, socket: &mut WebSocket) -> Result<(), Closed> {
         let Terms { in_rate, out_rate, .. } = self.terms;
+        let mut presence = self.services.assistant.controls.presence();
+        let at_first = *presence.borrow_and_update();
         for greeting in [
             ServerEvent::Ready { in_rate, out_rate, thread: self.terms.thread.as_str().into() },
-            ServerEvent::Presence { presence: Presence::Resting },
+            ServerEvent::Presence { presence: at_first },
             ServerEvent::State { state: State::Idle },
         ] {
             send(socket, text_frame(&greeting)).await?;
@@ -95,6 +97,10 @@ impl Session {
                     Input::Transcribed(job, text)
                 }),
                 cue = self.dialogue.cue(self.engine.is_quiet()) => self.take_cue(socket, cue).await?,
+                Ok(()) = presence.changed() => {
+                    let event = ServerEvent::Presence { presence: *presence.borrow_and_update() };
+                    send(socket, text_frame(&event)).await.map(|()| None)?
+                }
                 Some(part) = part, if wants_parts => Some(Input::Reply(part)),
                 () = sleep_until(deadline.unwrap_or_else(Instant::now).into()), if deadline.is_some() => None,
             };
@@ -111,6 +117,12 @@ impl Session {
             Cue::Show(approval) => {
                 send(socket, text_frame(&ServerEvent::Approval(approval))).await.map(|()| None)
             }
+            Cue::Due { text, rings } => {
+                self.respond(text);
+                send(socket, text_frame(&ServerEvent::Due { rings }))
+                    .await
+                    .map(|()| Some(Input::Unprompted))
+            }
             Cue::GoOn => Ok(self.dialogue.go_on().map(|rest| {
                 self.respond(rest);
                 Input::Unprompted
@@ -119,8 +131,7 @@ impl Session {
     }
 
     fn respond(&mut self, reply: TextStream) {
-        self.responder =
-            Some(Responder::start(reply, self.services.speech.clone(), self.terms.out_rate));
+        self.responder = Some(Responder::start(reply, self.services.clone(), self.terms.out_rate));
     }
 
     async fn receive(
@@ -139,7 +150,12 @@ impl Session {
                 Err(problem) => close(socket, close_code::ERROR, problem).await,
             },
             Ok(Message::Text(json)) => match serde_json::from_str(&json) {
-                Ok(event) => self.step(socket, Some(vet(event))).await,
+                Ok(event) => {
+                    if matches!(event, ClientEvent::Start | ClientEvent::Interrupt) {
+                        self.dialogue.stop_ringing();
+                    }
+                    self.step(socket, Some(vet(event))).await
+                }
                 Err(error) => {
                     let cause: String = error.to_string().chars().take(160).collect();
                     let message = format!(
@@ -233,6 +249,7 @@ impl Session {
 impl Drop for Session {
     /// However the socket ends, history keeps what was heard.
     fn drop(&mut self) {
+        self.dialogue.hang_up();
         self.engine.handle(Instant::now(), Input::Disconnected);
         while let Some(action) = self.engine.poll_action(Instant::now()) {
             if matches!(action, Action::Commit(_) | Action::Record { .. }) {

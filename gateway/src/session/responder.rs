@@ -1,7 +1,5 @@
 //! Voices a reply while the model is still writing it.
 
-use std::sync::Arc;
-
 use async_stream::stream;
 use futures_util::{Stream, StreamExt};
 use lantern_core::TextStream;
@@ -11,7 +9,7 @@ use lantern_voice::turn::Part;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::speech::Speech;
+use crate::Services;
 
 /// Dropping it stops both the model and the voice.
 pub struct Responder {
@@ -20,14 +18,14 @@ pub struct Responder {
 }
 
 impl Responder {
-    pub fn start(reply: TextStream, speech: Arc<Speech>, rate: SampleRate) -> Self {
+    pub fn start(reply: TextStream, services: Services, rate: SampleRate) -> Self {
         // The model is read at its own pace, but the voice only runs ahead as far as it is asked.
         let (writer, pieces) = mpsc::unbounded_channel();
         let (sender, parts) = mpsc::channel(1);
         let mut tasks = JoinSet::new();
-        tasks.spawn(write(reply, Script::new(speech.language()), writer));
+        tasks.spawn(write(reply, Script::new(services.speech.language()), writer));
         tasks.spawn(async move {
-            let mut parts = std::pin::pin!(voice(pieces, &speech, rate));
+            let mut parts = std::pin::pin!(voice(pieces, &services, rate));
             while let Some(part) = parts.next().await {
                 sender.send(part).await.ok();
             }
@@ -59,7 +57,7 @@ async fn write(
 
 fn voice(
     mut pieces: mpsc::UnboundedReceiver<Result<Piece, Problem>>,
-    speech: &Speech,
+    Services { speech, assistant, .. }: &Services,
     rate: SampleRate,
 ) -> impl Stream<Item = Part> {
     stream! {
@@ -75,7 +73,7 @@ fn voice(
                     script.into_iter().map(|piece| piece.spoken).collect()
                 }
             };
-            for await sound in futures_util::stream::iter(spoken).flat_map(|text| speech.speak(text, rate)) {
+            for await sound in futures_util::stream::iter(spoken).flat_map(|text| speech.speak(text, rate, assistant.controls.manner())) {
                 match sound {
                     Ok(sound) => yield Part::Sound(sound),
                     Err(problem) => {

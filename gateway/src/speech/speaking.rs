@@ -2,10 +2,12 @@ use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use async_stream::try_stream;
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, TryStreamExt};
 use lantern_audio::Resampler;
+use lantern_core::Manner;
 use lantern_protocol::{Problem, SampleRate};
 use lantern_providers::ElevenLabs;
+use lantern_voice::piper::amplify;
 use tokio::sync::Mutex;
 
 use super::Speech;
@@ -30,6 +32,7 @@ impl Speech {
         &self,
         text: String,
         rate: SampleRate,
+        manner: Manner,
     ) -> impl Stream<Item = Result<Vec<f32>, Problem>> {
         let sound = try_stream! {
             if text.is_empty() {
@@ -38,7 +41,7 @@ impl Speech {
             if let Some(cloud) = &self.cloud
                 && cloud.failed_at.lock().await.is_none_or(|at| at.elapsed() > CLOUD_REST)
             {
-                let mut sound = pin!(resample(cloud.service.speak(&text), ElevenLabs::RATE, rate));
+                let mut sound = pin!(resample(cloud.service.speak(&text, manner.speed()), ElevenLabs::RATE, rate));
                 let problem = loop {
                     match sound.next().await {
                         Some(Ok(stretch)) => yield stretch,
@@ -49,21 +52,28 @@ impl Speech {
                 tracing::warn!("Speaking with the local voice for now. {problem}");
                 *cloud.failed_at.lock().await = Some(Instant::now());
             }
-            for await stretch in self.speak_locally(text, rate) {
+            for await stretch in self.speak_locally(text, rate, manner.speed()) {
                 yield stretch?;
             }
         };
-        sound.filter(|stretch| std::future::ready(!stretch.as_ref().is_ok_and(Vec::is_empty)))
+        let at_volume = move |stretch: Vec<f32>| match manner.volume {
+            0 => stretch,
+            _ => stretch.into_iter().map(|sample| amplify(sample, manner.gain())).collect(),
+        };
+        sound
+            .map_ok(at_volume)
+            .filter(|stretch| std::future::ready(!stretch.as_ref().is_ok_and(Vec::is_empty)))
     }
 
     pub(crate) fn speak_locally(
         &self,
         text: String,
         rate: SampleRate,
+        speed: f32,
     ) -> impl Stream<Item = Result<Vec<f32>, Problem>> {
         try_stream! {
             let piper = self.piper().await?;
-            let (mut sentence, own_rate) = self.run(piper, move |piper| Ok((piper.begin(&text)?, piper.rate()))).await?;
+            let (mut sentence, own_rate) = self.run(piper, move |piper| Ok((piper.begin(&text, speed)?, piper.rate()))).await?;
             let steps = try_stream! {
                 while !sentence.is_finished() {
                     let stretch;

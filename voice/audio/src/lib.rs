@@ -5,6 +5,7 @@ pub mod file;
 mod microphone;
 mod resample;
 mod speaker;
+pub mod tone;
 
 pub use device::DeviceError;
 pub use microphone::Microphone;

@@ -86,7 +86,8 @@ impl Piper {
         self.description.audio.sample_rate
     }
 
-    pub fn begin(&mut self, text: &str) -> Result<Sentence, Error> {
+    /// `speed` is on top of the one in the settings.
+    pub fn begin(&mut self, text: &str, speed: f32) -> Result<Sentence, Error> {
         let pause = if text.ends_with(',') { 0 } else { self.rate().samples_in(BREATH) };
         let mut sentence = Sentence { rows: Vec::new(), done: 0, step: FIRST_STEP, pause };
         let phonemes = self.espeak.phonemes(text)?;
@@ -95,7 +96,8 @@ impl Piper {
         }
         let ids = self.description.ids(&phonemes);
         let scales = &self.description.inference;
-        let scales = vec![scales.noise_scale, scales.length_scale / self.speed, scales.noise_w];
+        let scales =
+            vec![scales.noise_scale, scales.length_scale / (self.speed * speed), scales.noise_w];
         let mut inputs = speaker_input(&self.encoder, self.speaker)?;
         inputs.push(("input_lengths", Tensor::from_array(([1], vec![ids.len() as i64]))?.into()));
         inputs.push(("input", Tensor::from_array(([1, ids.len()], ids))?.into()));
@@ -141,14 +143,14 @@ impl Piper {
         let pause = if frames.end == sentence.frames() { sentence.pause } else { 0 };
         Ok(wanted
             .iter()
-            .map(|&sample| amplify(sample))
+            .map(|&sample| amplify(sample, GAIN))
             .chain(std::iter::repeat_n(0.0, pause))
             .collect())
     }
 }
 
-fn amplify(sample: f32) -> f32 {
-    let (level, room) = (sample.abs() * GAIN, 1.0 - KNEE);
+pub fn amplify(sample: f32, gain: f32) -> f32 {
+    let (level, room) = (sample.abs() * gain, 1.0 - KNEE);
     let level = if level > KNEE { KNEE + room * ((level - KNEE) / room).tanh() } else { level };
     level.copysign(sample)
 }

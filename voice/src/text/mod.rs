@@ -110,7 +110,7 @@ impl Script {
     fn say(&self, written: &str) -> String {
         let mut text = markup::strip(written, self.starts_line, self.language.is_english());
         if self.language.is_english() {
-            let month_first = self.language.region.as_deref().is_none_or(|region| region == "US");
+            let month_first = self.language.writes_month_first();
             text = english::expand(&text, month_first);
         }
         markup::tidy(&text)

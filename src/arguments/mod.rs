@@ -1,8 +1,11 @@
+mod routines;
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use lantern_face::talk::Listening;
 use lantern_protocol::{Rule, Tier};
+pub use routines::*;
 use serde::de::DeserializeOwned;
 
 /// A voice assistant that lives on your own machine.
@@ -46,6 +49,30 @@ pub enum Command {
         #[arg(long, value_name = "FILE", value_parser = wav_file)]
         out: Option<PathBuf>,
     },
+    /// Show what a sentence means with no model, and do nothing
+    Understand(Understand),
+    /// List, add or change timers, alarms, reminders and routines
+    Routines {
+        #[command(subcommand)]
+        action: Option<Routines>,
+    },
+    /// Show or set the heartbeat, which looks over context.md now and then
+    Heartbeat(Heartbeat),
+    /// Show what came due while nobody was listening
+    Inbox {
+        /// Then empty it
+        #[arg(long)]
+        clear: bool,
+    },
+    /// Turn the light on or off
+    Watch {
+        #[arg(value_enum)]
+        switch: Switch,
+    },
+    /// Silence everything that Lantern does on its own
+    Pause,
+    /// End a pause
+    Resume,
     /// Search what Lantern knows, or remove some of it
     #[command(subcommand)]
     Memory(Memory),

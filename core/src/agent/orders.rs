@@ -1,0 +1,128 @@
+//! What a message comes to when no model is needed: a command, or an answer to Lantern's question.
+
+use jiff::{SignedDuration, Timestamp};
+use lantern_protocol::Problem;
+
+use crate::script::{Offer, Order, Script};
+use crate::store::{Ending, Turn};
+use crate::tools::Author;
+use crate::understanding::{Setting, by_rule, corrected, understand};
+use crate::wording::say;
+use crate::{Assistant, Caller, Request, words};
+
+/// A question can be answered for this long.
+const STANDING: SignedDuration = SignedDuration::from_mins(15);
+/// Each `lantern ask` begins a conversation, which may answer a question asked this recently in another.
+const STANDING_ELSEWHERE: SignedDuration = SignedDuration::from_mins(2);
+const TURNS: u32 = 5;
+
+pub struct Orders {
+    pub calls: Vec<Order>,
+    pub author: Author,
+    /// Said before their results.
+    pub script: Script,
+}
+
+impl Orders {
+    fn to(calls: impl IntoIterator<Item = Order>, author: Author) -> Self {
+        Self { calls: calls.into_iter().collect(), author, script: Script::default() }
+    }
+
+    pub fn saying(script: Script) -> Self {
+        Self { script, ..Self::to([], Author::Owner) }
+    }
+}
+
+/// None if it is for a model.
+pub fn find(assistant: &Assistant, request: &Request) -> Result<Option<Orders>, Problem> {
+    let setting = assistant.setting();
+    let understood =
+        || understand(&request.said, &setting).map(|own| Order::new(own.tool, own.slots));
+    match &request.caller {
+        Caller::Kept(order) => Ok(Some(Orders::to([order.clone()], Author::Confirmed))),
+        Caller::Announcing(script) => Ok(Some(Orders::saying(script.clone()))),
+        Caller::Routine { .. } => {
+            let reading = understood().filter(|order| assistant.tools.only_reads(&order.tool));
+            Ok(reading.map(|order| Orders::to([order], Author::Owner)))
+        }
+        Caller::Owner => {
+            Ok(for_owner(&request.said, understood(), &latest_turns(assistant, request)?, &setting))
+        }
+    }
+}
+
+fn for_owner(
+    said: &str,
+    understood: Option<Order>,
+    latest: &[Turn],
+    setting: &Setting,
+) -> Option<Orders> {
+    // A timer that goes off between a question and its answer does not cancel the question.
+    let is_aside = |turn: &&Turn| {
+        turn.script.as_ref().is_some_and(|own| own.is_unprompted && own.offers.is_empty())
+    };
+    let asking =
+        latest.iter().find(|turn| !is_aside(turn)).filter(|turn| age(turn, setting) <= STANDING);
+    let asked = asking
+        .and_then(|turn| Some((turn, turn.script.as_ref().filter(|own| !own.offers.is_empty())?)));
+    let again = |script: &Script| Orders::saying(Script { is_unprompted: false, ..script.clone() });
+    let plain = |text: String| Some(Orders::saying(Script::saying(text)));
+    match (understood.as_ref().map(|order| order.tool.as_str()), asked) {
+        (Some("stop"), _) => plain(say!(okay)),
+        (Some("no"), Some(_)) => plain(say!(dropped)),
+        (Some("yes"), Some((turn, script))) => {
+            let orders: Vec<_> =
+                script.offers.iter().filter_map(|offer| offer.on_yes.clone()).collect();
+            // A yes covers only what was heard.
+            let is_agreed = !orders.is_empty() && script.is_heard_in(&turn.reply);
+            Some(if is_agreed { Orders::to(orders, Author::Confirmed) } else { again(script) })
+        }
+        (Some("yes" | "no"), None) => None,
+        (Some("repeat"), _) => {
+            match latest.iter().find(|turn| !words::asks_for_silence(&turn.said)) {
+                Some(Turn { script: Some(script), outcome: Some(Ending::Interrupted), .. }) => {
+                    Some(again(script))
+                }
+                Some(turn) if !turn.reply.is_empty() => Some(again(&Script {
+                    text: turn.reply.clone(),
+                    ..turn.script.clone().unwrap_or_default()
+                })),
+                _ => plain(say!(nothing_to_repeat)),
+            }
+        }
+        (None, Some((_, script))) => match &script.offers[..] {
+            [offer] => {
+                completed(offer, said, setting).map(|order| Orders::to([order], Author::Owner))
+            }
+            _ => None,
+        },
+        _ => understood.map(|order| Orders::to([order], Author::Owner)),
+    }
+}
+
+/// The order of a question, with what these words add to it or correct in it.
+fn completed(offer: &Offer, said: &str, setting: &Setting) -> Option<Order> {
+    let (rule, mut order) = offer.on_answer.clone()?;
+    for (name, value) in by_rule(&rule, said, setting)? {
+        order.arguments[&name] = match (order.arguments[&name].as_str(), value.as_str()) {
+            (Some(old), Some(new)) if name == "when" => corrected(old, new, setting).into(),
+            _ => value,
+        };
+    }
+    Some(order)
+}
+
+/// Newest first.
+fn latest_turns(assistant: &Assistant, request: &Request) -> Result<Vec<Turn>, Problem> {
+    let own = assistant.store.turns(Some(&request.thread), None, TURNS)?;
+    if !own.is_empty() {
+        return Ok(own);
+    }
+    let (mut latest, setting) = (assistant.store.turns(None, None, 1)?, assistant.setting());
+    latest.retain(|turn| turn.script.is_some() && age(turn, &setting) <= STANDING_ELSEWHERE);
+    Ok(latest)
+}
+
+fn age(turn: &Turn, setting: &Setting) -> SignedDuration {
+    turn.at.parse().unwrap_or(Timestamp::UNIX_EPOCH).duration_until(setting.now.timestamp())
+}

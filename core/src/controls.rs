@@ -1,0 +1,106 @@
+//! Presence, and the manner of the voice. Both are the owner's to set at any moment.
+
+use lantern_protocol::{Code, Presence, PresenceChange, Problem};
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+
+use crate::Assistant;
+use crate::store::{Error, Key, Store};
+use crate::wording::{FEW, few, say};
+
+/// Steps from the usual.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manner {
+    pub volume: i8,
+    pub pace: i8,
+}
+
+impl Manner {
+    pub fn gain(self) -> f32 {
+        1.5_f32.powi(self.volume.into())
+    }
+
+    pub fn speed(self) -> f32 {
+        1.15_f32.powi(self.pace.into())
+    }
+
+    pub(crate) fn is_possible(self) -> bool {
+        (-5..=2).contains(&self.volume) && (-3..=3).contains(&self.pace)
+    }
+}
+
+pub struct Controls {
+    presence: watch::Sender<Presence>,
+    manner: watch::Sender<Manner>,
+}
+
+impl Controls {
+    /// A pause outlasts a restart, and watching does not.
+    pub(crate) fn load(store: &Store) -> Result<Self, Error> {
+        let (is_paused, manner) =
+            store.read(|ledger| Ok((ledger.state(Key::Paused)?, ledger.state(Key::Manner)?)))?;
+        let presence = if is_paused { Presence::Paused } else { Presence::Resting };
+        Ok(Self { presence: watch::Sender::new(presence), manner: watch::Sender::new(manner) })
+    }
+
+    pub fn presence(&self) -> watch::Receiver<Presence> {
+        self.presence.subscribe()
+    }
+
+    pub fn is_paused(&self) -> bool {
+        *self.presence.borrow() == Presence::Paused
+    }
+
+    pub fn manner(&self) -> Manner {
+        *self.manner.borrow()
+    }
+}
+
+impl Assistant {
+    /// Gives the sentence that says what it means.
+    pub fn change_presence(&self, change: PresenceChange) -> Result<String, Problem> {
+        let (presence, sentence) = match (change, self.controls.is_paused()) {
+            (PresenceChange::Watch, true) => {
+                return Err(Problem::new(Code::Conflict, say!(watch_while_paused)));
+            }
+            (PresenceChange::StopWatching, true) => return Ok(say!(not_watching)),
+            (PresenceChange::Resume, false) => return Ok(say!(not_paused)),
+            (PresenceChange::Watch, false) => (Presence::Watching, say!(watching)),
+            (PresenceChange::StopWatching, false) => (Presence::Resting, say!(not_watching)),
+            (PresenceChange::Pause, _) => {
+                self.store.write(|ledger| ledger.set_state(Key::Paused, &true))?;
+                self.delivery.hush();
+                (Presence::Paused, self.what_a_pause_silences()?)
+            }
+            (PresenceChange::Resume, true) => {
+                self.store.write(|ledger| {
+                    ledger.set_state(Key::SilencedUntil, &Some(self.clock.now().timestamp()))?;
+                    ledger.set_state(Key::Paused, &false)
+                })?;
+                (Presence::Resting, say!(resumed))
+            }
+        };
+        self.controls.presence.send_if_modified(|own| std::mem::replace(own, presence) != presence);
+        self.scheduler.wake();
+        self.delivery.stir();
+        Ok(sentence)
+    }
+
+    pub(crate) fn set_manner(&self, manner: Manner) -> Result<(), Problem> {
+        self.store.write(|ledger| ledger.set_state(Key::Manner, &manner))?;
+        self.controls.manner.send_replace(manner);
+        Ok(())
+    }
+
+    fn what_a_pause_silences(&self) -> Result<String, Problem> {
+        let (mut routines, now) = (self.routines(None)?, self.clock.now());
+        routines.retain(|routine| routine.next.is_some());
+        Ok(match routines.is_empty() {
+            true => say!(paused),
+            false => say!(
+                paused_naming,
+                items = few(routines.iter().map(|own| own.with_time(&now)), FEW - 2, "and")
+            ),
+        })
+    }
+}

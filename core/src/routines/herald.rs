@@ -1,0 +1,146 @@
+//! One socket's part in delivery: it says what is due there, and rings until it is stopped.
+
+use lantern_protocol::Problem;
+use tokio::sync::watch;
+use tokio::time::{Duration, Instant, sleep_until};
+
+use super::delivery::{RINGING, Seat};
+use super::{Bulletin, Kind, Stage};
+use crate::script::Script;
+use crate::{Assistant, ThreadId, locked};
+
+/// Leaves the person room to speak first, after they connect and after each reply.
+const COURTESY: Duration = Duration::from_secs(1);
+const BETWEEN_RINGS: Duration = Duration::from_secs(4);
+
+pub struct Herald {
+    assistant: Assistant,
+    seat: u64,
+    news: watch::Receiver<()>,
+    has_news: bool,
+    quiet_since: Instant,
+    speaking: Option<Bulletin>,
+    /// The words, and since when.
+    ring: Option<(String, Instant)>,
+}
+
+pub enum Call {
+    /// A turn of the conversation. `settle` follows.
+    Bulletin {
+        script: Script,
+        rings: bool,
+    },
+    RingAgain(String),
+}
+
+impl Herald {
+    pub fn new(assistant: &Assistant, thread: &ThreadId) -> Self {
+        let mut room = locked(&assistant.delivery.room);
+        room.count += 1;
+        let seat = room.count;
+        room.seats.push(Seat { id: seat, thread: thread.as_str().into(), used: 0 });
+        let (assistant, news) = (assistant.clone(), assistant.delivery.news.subscribe());
+        Self {
+            assistant,
+            seat,
+            news,
+            has_news: true,
+            quiet_since: Instant::now(),
+            speaking: None,
+            ring: None,
+        }
+    }
+
+    /// The person has spoken here.
+    pub fn note_use(&mut self) {
+        let mut room = locked(&self.assistant.delivery.room);
+        room.count += 1;
+        let used = room.count;
+        room.seats.iter_mut().filter(|seat| seat.id == self.seat).for_each(|seat| seat.used = used);
+        self.has_news = true;
+    }
+
+    pub fn stop_ringing(&mut self) {
+        self.ring = None;
+    }
+
+    /// Waits for something to say. It may be cancelled at any time, and loses nothing.
+    pub async fn next(&mut self) -> Call {
+        loop {
+            sleep_until(self.quiet_since + COURTESY).await;
+            if std::mem::take(&mut self.has_news) && !self.assistant.controls.is_paused() {
+                match self.claim() {
+                    Ok(Some(call)) => return call,
+                    Ok(None) => {}
+                    Err(problem) => tracing::warn!("{problem}"),
+                }
+            }
+            tokio::select! {
+                _ = self.news.changed() => self.has_news = true,
+                () = sleep_until(self.quiet_since + BETWEEN_RINGS), if self.ring.is_some() => {
+                    let ringing = locked(&self.assistant.delivery.room).ringing;
+                    self.ring.take_if(|(_, since)| ringing.is_none() || since.elapsed() >= RINGING);
+                    if let Some((words, _)) = &self.ring {
+                        return Call::RingAgain(words.trim().into());
+                    }
+                }
+            }
+        }
+    }
+
+    /// A reply has ended. If it was a bulletin that was not heard, that is said again later.
+    pub fn settle(&mut self, was_heard: bool) -> Result<(), Problem> {
+        self.quiet_since = Instant::now();
+        let Some(bulletin) = self.speaking.take() else { return Ok(()) };
+        if was_heard {
+            // If this fails they stay claimed, or a full disk would have them said for ever.
+            bulletin.settle(&self.assistant.store)?;
+        }
+        let mut room = locked(&self.assistant.delivery.room);
+        room.claimed.retain(|id| bulletin.notices().all(|own| own != *id));
+        self.has_news = true;
+        Ok(())
+    }
+
+    fn claim(&mut self) -> Result<Option<Call>, Problem> {
+        let (mut room, now) = (locked(&self.assistant.delivery.room), self.assistant.clock.now());
+        let mut notices =
+            self.assistant.store.read(|ledger| ledger.notices_before(Stage::Mentioned))?;
+        notices.retain(|notice| {
+            let is_today = now.time_zone().to_datetime(notice.due).date() == now.date();
+            let is_over = matches!(notice.kind, Kind::Routine | Kind::Heartbeat)
+                && !is_today
+                && !notice.is_fresh(now.timestamp());
+            !is_over
+                && !room.claimed.contains(&notice.id)
+                && room.seat_for(notice) == Some(self.seat)
+        });
+        if notices.is_empty() {
+            return Ok(None);
+        }
+        let bulletin = Bulletin::of(notices, &now, false);
+        room.claimed.extend(bulletin.notices());
+        let rings = !bulletin.ring.is_empty();
+        if rings {
+            let earlier = self
+                .ring
+                .take()
+                .filter(|_| room.ringing.is_some())
+                .map(|ring| ring.0)
+                .unwrap_or_default();
+            (self.ring, room.ringing) =
+                (Some((earlier + &bulletin.ring, Instant::now())), Some(Instant::now()));
+        }
+        let script = Script { is_unprompted: true, ..bulletin.script.clone() };
+        self.speaking = Some(bulletin);
+        Ok(Some(Call::Bulletin { script, rings }))
+    }
+}
+
+impl Drop for Herald {
+    fn drop(&mut self) {
+        self.settle(false).ok();
+        locked(&self.assistant.delivery.room).seats.retain(|seat| seat.id != self.seat);
+        self.assistant.delivery.stir();
+    }
+}
