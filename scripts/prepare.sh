@@ -4,6 +4,8 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
 export PATH="$HOME/.cargo/bin:$PATH"
 
+orb_packages=(fonts-dejavu-core libgl1 libgl1-mesa-dri libx11-6 libxi6 libxkbcommon0)
+
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
@@ -43,6 +45,8 @@ install_rust() {
 if command -v apt-get >/dev/null; then
     install_debian_packages build-essential ca-certificates clang cmake curl espeak-ng \
         libasound2-dev libasound2-plugins libclang-dev pkg-config python3-pip
+    # The orb loads these as it starts.
+    if [ -n "${DISPLAY:-}" ]; then install_debian_packages "${orb_packages[@]}"; fi
 elif command -v brew >/dev/null; then
     for tool in cmake espeak-ng python3; do
         command -v "$tool" >/dev/null || brew install "$tool"

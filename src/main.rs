@@ -24,10 +24,14 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let ends_by_signal = matches!(
-        arguments.command,
-        None | Some(Command::Serve | Command::Talk { .. } | Command::Chat(_))
-    );
+    let ends_by_signal = match arguments.command {
+        #[cfg(feature = "orb")]
+        Some(Command::OrbWindow) => return commands::orb::window(),
+        #[cfg(feature = "orb")]
+        Some(Command::Orb) => true,
+        None | Some(Command::Serve | Command::Talk { .. } | Command::Chat(_)) => true,
+        _ => false,
+    };
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
         tokio::select! {

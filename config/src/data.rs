@@ -150,6 +150,11 @@ pub fn presets<T: DeserializeOwned>() -> T {
     parse(include_str!("../data/presets.toml"))
 }
 
+/// The orb's faces and words.
+pub fn orb<T: DeserializeOwned>() -> T {
+    parse(include_str!("../data/orb.toml"))
+}
+
 /// How written English is said.
 #[derive(Deserialize)]
 pub struct English {

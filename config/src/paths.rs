@@ -84,6 +84,15 @@ impl Paths {
         self.home.join("gateway.port")
     }
 
+    pub fn orb_lock(&self) -> PathBuf {
+        self.home.join("orb.lock")
+    }
+
+    /// The orb's size and place.
+    pub fn orb(&self) -> PathBuf {
+        self.home.join("orb.json")
+    }
+
     pub fn prompt_cache(&self) -> PathBuf {
         self.home.join("prompt-cache")
     }

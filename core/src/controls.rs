@@ -1,5 +1,7 @@
 //! Presence, and the manner of the voice. Both are the owner's to set at any moment.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use lantern_protocol::{Code, Presence, PresenceChange, Problem};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
@@ -32,6 +34,7 @@ impl Manner {
 pub struct Controls {
     presence: watch::Sender<Presence>,
     manner: watch::Sender<Manner>,
+    has_light: AtomicBool,
 }
 
 impl Controls {
@@ -40,7 +43,11 @@ impl Controls {
         let (is_paused, manner) =
             store.read(|ledger| Ok((ledger.state(Key::Paused)?, ledger.state(Key::Manner)?)))?;
         let presence = if is_paused { Presence::Paused } else { Presence::Resting };
-        Ok(Self { presence: watch::Sender::new(presence), manner: watch::Sender::new(manner) })
+        Ok(Self {
+            presence: watch::Sender::new(presence),
+            manner: watch::Sender::new(manner),
+            has_light: false.into(),
+        })
     }
 
     pub fn presence(&self) -> watch::Receiver<Presence> {
@@ -51,12 +58,24 @@ impl Controls {
         *self.presence.borrow() == Presence::Paused
     }
 
+    pub(crate) fn has_light(&self) -> bool {
+        self.has_light.load(Ordering::Relaxed)
+    }
+
     pub fn manner(&self) -> Manner {
         *self.manner.borrow()
     }
 }
 
 impl Assistant {
+    /// Whether a face is there to show the light. When the last one goes, the light is off.
+    pub fn set_has_light(&self, has_light: bool) {
+        self.controls.has_light.store(has_light, Ordering::Relaxed);
+        if !has_light {
+            self.change_presence(PresenceChange::StopWatching).ok();
+        }
+    }
+
     /// Gives the sentence that says what it means.
     pub fn change_presence(&self, change: PresenceChange) -> Result<String, Problem> {
         let (presence, sentence) = match (change, self.controls.is_paused()) {
@@ -68,7 +87,10 @@ impl Assistant {
             (PresenceChange::Watch, false) => (Presence::Watching, say!(watching)),
             (PresenceChange::StopWatching, false) => (Presence::Resting, say!(not_watching)),
             (PresenceChange::Pause, _) => {
-                self.store.write(|ledger| ledger.set_state(Key::Paused, &true))?;
+                self.store.write(|ledger| {
+                    ledger.set_state(Key::IsInterviewing, &false)?;
+                    ledger.set_state(Key::Paused, &true)
+                })?;
                 self.delivery.hush();
                 (Presence::Paused, self.what_a_pause_silences()?)
             }

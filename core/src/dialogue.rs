@@ -11,6 +11,7 @@ use crate::exchange::{Events, Exchange};
 use crate::routines::{Call, Herald};
 use crate::script::LAST_WORDS;
 use crate::store::Ending;
+use crate::tools::interview;
 use crate::wording::say;
 use crate::{Assistant, Caller, Event, Request, Style, TextStream, ThreadId, locked, words};
 
@@ -22,12 +23,15 @@ pub struct Dialogue {
     speaking: Option<(Exchange, Part)>,
     waiting: Option<Waiting>,
     herald: Herald,
-    questions: (mpsc::UnboundedSender<Approval>, mpsc::UnboundedReceiver<Approval>),
+    questions: (mpsc::UnboundedSender<Cue>, mpsc::UnboundedReceiver<Cue>),
+    opens_interview: bool,
 }
 
 pub enum Cue {
     /// This is about to be asked aloud.
     Show(Approval),
+    /// The same for a question of Lantern's own, with the ways to answer it.
+    Choices(Vec<String>),
     /// The question was settled some other way, so there is more to say: call `go_on`.
     GoOn,
     /// Something has come due, to be said now. A `record` follows.
@@ -53,7 +57,21 @@ impl Dialogue {
     pub fn new(assistant: Assistant, thread: ThreadId) -> Self {
         let questions = mpsc::unbounded_channel();
         let herald = Herald::new(&assistant, &thread);
-        Self { assistant, thread, herald, draft: None, speaking: None, waiting: None, questions }
+        Self {
+            assistant,
+            thread,
+            herald,
+            draft: None,
+            speaking: None,
+            waiting: None,
+            questions,
+            opens_interview: false,
+        }
+    }
+
+    /// Begins with the interview, if there has never been one.
+    pub fn interview_on_first_run(&mut self) {
+        self.opens_interview = self.assistant.is_first_run().unwrap_or_default();
     }
 
     pub fn warm(&self) {
@@ -71,7 +89,7 @@ impl Dialogue {
             {
                 locked(&part).1 = Some(approval.clone());
                 self.draft = Some(Draft::Verdict(None, part));
-                return Box::pin(futures_util::stream::iter([Ok(approval.question.clone())]));
+                return once(Ok(approval.question.clone()));
             }
             (Some(waiting), verdict @ Some(_)) => {
                 (Draft::Verdict(verdict, part.clone()), waiting.exchange.events())
@@ -88,7 +106,7 @@ impl Dialogue {
 
     /// The socket has gone, so whatever was due and only half said is still due.
     pub fn hang_up(&mut self) {
-        self.herald.settle(false).ok();
+        self.herald.settle(Some(0)).ok();
     }
 
     /// The person has cut in.
@@ -124,11 +142,13 @@ impl Dialogue {
             .as_ref()
             .map(|(_, part)| std::mem::take(&mut *locked(part)))
             .unwrap_or_default();
-        // Someone who cuts in has heard it, and can ask for it again.
-        self.herald.settle(
-            matches!(ending, Ending::Completed | Ending::Failed | Ending::Withdrawn)
-                || !heard.is_empty(),
-        )?;
+        self.herald.settle(match ending {
+            Ending::Completed => Some(usize::MAX),
+            Ending::Interrupted => Some(heard.len()),
+            // The client has called it off.
+            Ending::Withdrawn => Some(1),
+            Ending::Failed | Ending::Refused => None,
+        })?;
         let Some((mut exchange, _)) = speaking else { return Ok(()) };
         exchange.add_reply(heard.get(..written.len()).unwrap_or(heard));
         let Some(approval) = asks.filter(|_| ending != Ending::Withdrawn) else {
@@ -140,37 +160,48 @@ impl Dialogue {
         Ok(())
     }
 
-    /// Only `Show` comes unless it `is_quiet`.
+    /// Only `Show` and `Choices` come unless it `is_quiet`.
     pub async fn cue(&mut self, is_quiet: bool) -> Cue {
+        if is_quiet && std::mem::take(&mut self.opens_interview) {
+            let text = self.speak_first(say!(first_run), Caller::Kept(interview::opening()));
+            return Cue::Due {
+                text: text.unwrap_or_else(|problem| once(Err(problem))),
+                rings: false,
+            };
+        }
         let settled = async {
             let waiting = self.waiting.as_ref().filter(|_| is_quiet)?;
             self.assistant.approvals.settled(&waiting.approval.id).await;
             Some(())
         };
         tokio::select! {
-            Some(approval) = self.questions.1.recv() => Cue::Show(approval),
+            Some(cue) = self.questions.1.recv() => cue,
             Some(()) = settled => Cue::GoOn,
             call = self.herald.next(), if is_quiet && self.waiting.is_none() => self.announce(call),
         }
     }
 
     fn announce(&mut self, call: Call) -> Cue {
-        let plain =
-            |text: String| -> TextStream { Box::pin(futures_util::stream::iter([Ok(text)])) };
-        let (script, rings) = match call {
-            Call::RingAgain(words) => return Cue::Due { text: plain(words), rings: true },
-            Call::Bulletin { script, rings } => (script, rings),
-        };
-        let (words, part) = (script.text.clone(), Part::default());
-        let request =
-            Request { caller: Caller::Announcing(script), ..self.request(&say!(unprompted)) };
-        let mut exchange = Exchange::begin(&self.assistant, request);
-        // It is worth saying even if it cannot be stored.
-        let text = exchange
-            .commit()
-            .map_or_else(|_| plain(words), |()| self.narrate(exchange.events(), part.clone()));
+        match call {
+            Call::RingAgain(words) => Cue::Due { text: once(Ok(words)), rings: true },
+            Call::Bulletin { script, rings } => {
+                let words = script.text.clone();
+                // It is worth saying even if it cannot be stored.
+                let text = self.speak_first(say!(unprompted), Caller::Announcing(script));
+                Cue::Due { text: text.unwrap_or_else(|_| once(Ok(words))), rings }
+            }
+        }
+    }
+
+    fn speak_first(&mut self, stand_in: String, caller: Caller) -> Result<TextStream, Problem> {
+        let (mut exchange, part) = (
+            Exchange::begin(&self.assistant, Request { caller, ..self.request(&stand_in) }),
+            Part::default(),
+        );
+        exchange.commit()?;
+        let text = self.narrate(exchange.events(), part.clone());
         self.speaking = Some((exchange, part));
-        Cue::Due { text, rings }
+        Ok(text)
     }
 
     /// The rest of the turn that was waiting. A `record` follows.
@@ -196,13 +227,18 @@ impl Dialogue {
                     }
                     Event::Approval(approval) => {
                         locked(&part).1 = Some(approval.clone());
-                        questions.send(approval.clone()).ok();
+                        questions.send(Cue::Show(approval.clone())).ok();
                         yield approval.question;
                         return;
                     }
+                    Event::Choices(choices) => drop(questions.send(Cue::Choices(choices))),
                     Event::Tool(_) => {}
                 }
             }
         })
     }
+}
+
+fn once(text: Result<String, Problem>) -> TextStream {
+    Box::pin(futures_util::stream::iter([text]))
 }

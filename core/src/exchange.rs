@@ -17,6 +17,8 @@ pub enum Event {
     /// Nothing more comes until this has left the queue.
     Approval(Approval),
     Tool(CallReport),
+    /// Ways to answer the text that follows.
+    Choices(Vec<String>),
 }
 
 impl Event {

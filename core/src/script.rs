@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::model::Call;
+use crate::tools::KEEP;
+use crate::wording::say;
 
 /// Bytes at the end of a question that say nothing of what it asks: "Shall I go ahead?"
 pub const LAST_WORDS: usize = 18;
@@ -23,6 +25,8 @@ pub struct Offer {
     pub on_yes: Option<Order>,
     /// A rule of the grammar, and the order that its slots complete or correct.
     pub on_answer: Option<(String, Order)>,
+    /// A question of the interview.
+    pub on_anything: Option<Order>,
 }
 
 /// A tool call that no model wrote.
@@ -41,6 +45,18 @@ impl Script {
         self.text.extend([if self.text.is_empty() { "" } else { " " }, sentence]);
     }
 
+    /// The answers that a client may offer as buttons.
+    pub fn choices(&self) -> Vec<String> {
+        match self.offers.last() {
+            Some(Offer { on_yes: Some(order), .. }) if order.tool == KEEP => {
+                vec![say!(choice_keep), say!(choice_no)]
+            }
+            Some(Offer { on_yes: Some(_), .. }) => vec![say!(choice_yes), say!(choice_no)],
+            Some(Offer { on_anything: Some(_), .. }) => vec![say!(choice_skip)],
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether a reply that got this far has said all that a yes would agree to.
     pub fn is_heard_in(&self, reply: &str) -> bool {
         let end = self.text.floor_char_boundary(self.text.len().saturating_sub(LAST_WORDS));
@@ -50,11 +66,11 @@ impl Script {
 
 impl Offer {
     pub fn of(order: Order) -> Self {
-        Self { on_yes: Some(order), on_answer: None }
+        Self { on_yes: Some(order), ..Self::default() }
     }
 
     pub fn asking(rule: &str, order: Order) -> Self {
-        Self { on_yes: None, on_answer: Some((rule.into(), order)) }
+        Self { on_answer: Some((rule.into(), order)), ..Self::default() }
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use secrecy::{ExposeSecret, SecretString};
+use sha2::{Digest, Sha256};
 
 /// Shorter "keys" are stand-ins such as "ollama", and ordinary words.
 const SHORTEST_KEY: usize = 12;
@@ -43,4 +44,9 @@ pub fn one_line(text: &str, characters: usize) -> String {
 /// "1 note", "2 notes".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Tells a text again without keeping it.
+pub fn fingerprint(text: &str) -> u64 {
+    Sha256::digest(text).iter().take(8).fold(0, |print, byte| print << 8 | u64::from(*byte))
 }

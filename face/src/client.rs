@@ -86,13 +86,21 @@ impl Client {
         Ok(bytes.map(move |bytes| Ok(decoder.decode(&bytes.map_err(broken)?))))
     }
 
-    pub async fn socket(&self, mode: Mode, thread: Option<&str>) -> Result<Socket, Error> {
+    /// On a first run it is sent the interview.
+    pub async fn socket(
+        &self,
+        mode: Mode,
+        thread: Option<&str>,
+        is_orb: bool,
+    ) -> Result<Socket, Error> {
         let mut url = join(&self.url, ["ws", "audio"]);
         url.set_scheme("ws").ok();
         url.query_pairs_mut()
             .append_pair("mode", if mode == Mode::Push { "push" } else { "open" })
             .append_pair("in_rate", &SampleRate::HEARING.hertz().to_string())
             .append_pair("out_rate", &SampleRate::SPEAKING.hertz().to_string())
+            .append_pair("interview", "1")
+            .extend_pairs(is_orb.then_some(("orb", "1")))
             .extend_pairs(thread.map(|thread| ("thread", thread)));
         let request = ClientRequestBuilder::new(url.as_str().parse().map_err(lost)?)
             .with_header("Authorization", format!("Bearer {}", self.token.expose_secret()));

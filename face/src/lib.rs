@@ -6,7 +6,7 @@ pub mod terminal;
 pub mod typed;
 pub mod voice;
 
-pub use client::Client;
+pub use client::{Client, Socket};
 pub use lantern_net::Method;
 use lantern_protocol::Problem;
 pub use terminal::Keyboard;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
 use lantern_audio::{DeviceError, Microphone, Speaker, tone};
+use lantern_config::Devices;
 use lantern_protocol::{ClientEvent, Mode, Outcome, SampleRate, ServerEvent, State, pcm};
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_tungstenite::tungstenite::Message;
@@ -25,6 +26,7 @@ pub enum Listening {
 }
 
 struct Talk {
+    devices: Devices,
     listening: Listening,
     socket: Socket,
     microphone: Option<Microphone>,
@@ -44,16 +46,18 @@ pub async fn talk(
     keyboard: &mut Keyboard,
     listening: Listening,
     thread: Option<&str>,
+    devices: &Devices,
 ) -> Result<(), Error> {
     // Opened even when it is not yet wanted, so that a missing one is reported at once.
-    let microphone =
-        Some(Microphone::open(SampleRate::HEARING)?).filter(|_| listening == Listening::Always);
+    let microphone = Some(Microphone::open(SampleRate::HEARING, devices.microphone.as_deref())?)
+        .filter(|_| listening == Listening::Always);
     let mode = if listening == Listening::Push { Mode::Push } else { Mode::Open };
     let mut talk = Talk {
+        devices: devices.clone(),
         listening,
         microphone,
-        speaker: Some(Speaker::open(SampleRate::SPEAKING)?),
-        socket: client.socket(mode, thread).await?,
+        speaker: Some(Speaker::open(SampleRate::SPEAKING, devices.speaker.as_deref())?),
+        socket: client.socket(mode, thread, false).await?,
         decoder: pcm::Decoder::default(),
         is_heard: false,
         unanswered: 0,
@@ -100,7 +104,7 @@ impl Talk {
                 self.send(ClientEvent::Stop).await
             }
             (None, _) => {
-                match Microphone::open(SampleRate::HEARING) {
+                match Microphone::open(SampleRate::HEARING, self.devices.microphone.as_deref()) {
                     Ok(microphone) => self.microphone = Some(microphone),
                     Err(error) => return self.note(&error.to_string()),
                 }
@@ -148,7 +152,8 @@ impl Talk {
                     self.close_microphone();
                 }
                 if state == State::Speaking && self.speaker.is_none() {
-                    self.speaker = Speaker::open(SampleRate::SPEAKING).ok();
+                    self.speaker =
+                        Speaker::open(SampleRate::SPEAKING, self.devices.speaker.as_deref()).ok();
                 }
             }
             ServerEvent::Transcript { text, is_final: true } => {
@@ -163,9 +168,10 @@ impl Talk {
             ServerEvent::Approval(approval) => self.note(&details(&approval))?,
             ServerEvent::Due { rings } => {
                 self.unanswered += 1;
-                let chime = if rings { tone::ring(SampleRate::SPEAKING) } else { Vec::new() };
-                let played = self.speaker.as_mut().map_or(Ok(()), |speaker| speaker.play(&chime));
-                played.or_else(|error| self.lose_speaker(&error))?;
+                self.speaker
+                    .iter_mut()
+                    .filter(|_| rings)
+                    .for_each(|speaker| speaker.chime(tone::ring));
             }
             ServerEvent::Clear => self.speaker.iter_mut().for_each(Speaker::clear),
             ServerEvent::Done { outcome, .. } => {
@@ -177,6 +183,8 @@ impl Talk {
             }
             ServerEvent::Error(problem) => self.note(&problem.message)?,
             ServerEvent::Ready { .. }
+            | ServerEvent::Choices { .. }
+            | ServerEvent::Listen
             | ServerEvent::Presence { .. }
             | ServerEvent::Transcript { .. } => {}
         }

@@ -57,13 +57,41 @@ pub async fn turn(
     }
 }
 
+/// The interview, until it asks nothing more or the input ends. Gives its thread.
+pub async fn interview(
+    client: &Client,
+    keyboard: &mut Keyboard,
+    thread: Option<String>,
+) -> Result<String, Error> {
+    let mut request =
+        ChatRequest { message: "Interview me.".into(), thread, ..ChatRequest::default() };
+    loop {
+        let ChatReply { reply, thread } = turn(client, keyboard, &request, true).await?;
+        if !reply.ends_with('?') {
+            return Ok(thread);
+        }
+        if stdin().is_terminal() {
+            eprint!("> ");
+        }
+        let Some(line) = keyboard.line().await else { return Ok(thread) };
+        (request.message, request.thread) =
+            (if line.is_empty() { "Pass.".into() } else { line }, Some(thread));
+    }
+}
+
 /// A turn for each line, until the input ends. If the last turn failed, so does this.
 pub async fn chat(
     client: &Client,
     keyboard: &mut Keyboard,
-    thread: Option<String>,
+    mut thread: Option<String>,
 ) -> Result<(), Error> {
     let interactive = stdin().is_terminal();
+    // A script's lines are not answers to it.
+    if interactive
+        && client.get::<serde_json::Value>(&["presence"], &[]).await?["first_run"] == true
+    {
+        thread = Some(interview(client, keyboard, thread).await?);
+    }
     if interactive {
         eprintln!("Type a message and press Enter. Ctrl-D ends the conversation.");
     }

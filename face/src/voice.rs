@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use lantern_audio::{Speaker, file};
+use lantern_config::Devices;
 use lantern_protocol::SampleRate;
 
 use crate::{Client, Error};
@@ -19,12 +20,17 @@ pub async fn transcribe(client: &Client, path: &Path) -> Result<String, Error> {
 }
 
 /// Speaks into the WAV file `out`, or else aloud.
-pub async fn say(client: &Client, text: &str, out: Option<&Path>) -> Result<(), Error> {
+pub async fn say(
+    client: &Client,
+    text: &str,
+    out: Option<&Path>,
+    devices: &Devices,
+) -> Result<(), Error> {
     let rate = SampleRate::SPEAKING;
     if let Some(out) = out {
         return Ok(file::write_wav(out, &client.say(text).await?.try_concat().await?, rate)?);
     }
-    let mut speaker = Speaker::open(rate)?;
+    let mut speaker = Speaker::open(rate, devices.speaker.as_deref())?;
     let mut sound = client.say(text).await?;
     while let Some(stretch) = sound.try_next().await? {
         for stretch in stretch.chunks(rate.samples_in(STRETCH)) {

@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::pin::pin;
 
 use futures_util::{StreamExt, TryStreamExt};
-use lantern_audio::{Microphone, Speaker};
+use lantern_audio::{Microphone, Speaker, device_names};
+use lantern_config::Devices;
 use lantern_config::{Config, write_private};
 use lantern_core::model::{Output, Prompt};
 use lantern_models::{Artifact, Condition};
@@ -50,8 +51,18 @@ pub async fn examine(config: &Config) -> Vec<Check> {
         }
         Err(error) => checks.push(Check::new("start-up", Err::<&str, _>(error))),
     }
-    checks.push(Check::new("microphone", Microphone::open(SampleRate::HEARING).map(|_| "opens")));
-    checks.push(Check::new("speaker", Speaker::open(SampleRate::SPEAKING).map(|_| "opens")));
+    let Devices { microphone, speaker } = &config.settings.devices;
+    let among =
+        |name: String, is_input| format!("{name} opens (of {})", device_names(is_input).join("; "));
+    checks.push(Check::new(
+        "microphone",
+        Microphone::open(SampleRate::HEARING, microphone.as_deref())
+            .map(|own| among(own.name, true)),
+    ));
+    checks.push(Check::new(
+        "speaker",
+        Speaker::open(SampleRate::SPEAKING, speaker.as_deref()).map(|own| among(own.name, false)),
+    ));
     checks
 }
 

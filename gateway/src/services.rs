@@ -11,7 +11,7 @@ use lantern_models::{Models, ProgressBar};
 use lantern_net::public::is_public;
 use lantern_protocol::{Code, Problem};
 use lantern_providers::{ElevenLabs, EmbeddedModel};
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, watch};
 
 use crate::desktop::Notifications;
 use crate::embedding::SentenceModel;
@@ -44,6 +44,8 @@ pub struct Services {
     pub(crate) models: Models,
     /// Set when it is one of the configured back ends.
     pub(crate) embedded: Option<Arc<EmbeddedModel>>,
+    /// Each open orb has a receiver, and a change asks it to listen.
+    pub(crate) orbs: watch::Sender<()>,
     embedder: Arc<OnceCell<Result<(), Problem>>>,
 }
 
@@ -86,6 +88,7 @@ impl Services {
             speech: Arc::new(Speech::new(config.clone(), models.clone(), cloud_voice)),
             models,
             embedded: is_embedded_used.then_some(embedded),
+            orbs: watch::Sender::default(),
             embedder: Arc::default(),
         })
     }

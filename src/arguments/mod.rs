@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 /// A voice assistant that lives on your own machine.
 ///
-/// With no command it fetches what is missing, starts the gateway and lets you talk.
+/// With no command it fetches what is missing, starts the gateway and opens the orb.
 #[derive(Parser)]
 #[command(name = "lantern", version)]
 pub struct Arguments {
@@ -25,6 +25,17 @@ pub struct Arguments {
 pub enum Command {
     /// Run the gateway alone
     Serve,
+    /// Open the orb
+    #[cfg(feature = "orb")]
+    Orb,
+    /// The orb's own process
+    #[cfg(feature = "orb")]
+    #[command(hide = true)]
+    OrbWindow,
+    /// Do what a click on the orb does
+    Listen,
+    /// Answer the five questions of the first run again
+    Onboard,
     /// Hold a spoken conversation in this terminal
     Talk {
         #[arg(long, value_enum, default_value = "tap")]

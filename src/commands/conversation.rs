@@ -20,9 +20,13 @@ use crate::arguments::{Ask, Thread};
 use crate::connection::Connection;
 
 pub async fn everything(config: &Config) -> Result<()> {
+    #[cfg(feature = "orb")]
+    if super::orb::run(config).await? {
+        return Ok(());
+    }
     let Connection { client, own } = Connection::lasting(config).await?;
     let mut keyboard = keyboard();
-    match talk::talk(&client, &mut keyboard, Listening::Tap, None).await {
+    match talk::talk(&client, &mut keyboard, Listening::Tap, None, &config.settings.devices).await {
         Err(Error::Device(error)) => {
             eprintln!("{error}");
             typed::chat(&client, &mut keyboard, None).await?;
@@ -39,7 +43,14 @@ pub async fn everything(config: &Config) -> Result<()> {
 pub async fn talk(config: &Config, listening: Listening, thread: Thread) -> Result<()> {
     let connection = Connection::lasting(config).await?;
     let thread = prepare(&connection.client, thread).await?;
-    Ok(talk::talk(&connection.client, &mut keyboard(), listening, thread.as_deref()).await?)
+    Ok(talk::talk(
+        &connection.client,
+        &mut keyboard(),
+        listening,
+        thread.as_deref(),
+        &config.settings.devices,
+    )
+    .await?)
 }
 
 pub async fn chat(connection: &Connection, thread: Thread) -> Result<()> {
@@ -73,11 +84,13 @@ pub async fn ask(config: &Config, Ask { text, audio, out, thread }: Ask, json: b
     let request = ChatRequest { message, thread, tier: None, spoken };
     let answer = typed::turn(client, &mut keyboard(), &request, !json).await;
     match &answer {
-        Ok(answer) if request.spoken => voice::say(client, &answer.reply, out.as_deref()).await?,
-        // The first failure is the one to report, even if it cannot be spoken.
-        Err(Error::Problem(problem)) if request.spoken => {
-            drop(voice::say(client, &problem.message, out.as_deref()).await)
+        Ok(answer) if request.spoken => {
+            voice::say(client, &answer.reply, out.as_deref(), &config.settings.devices).await?
         }
+        // The first failure is the one to report, even if it cannot be spoken.
+        Err(Error::Problem(problem)) if request.spoken => drop(
+            voice::say(client, &problem.message, out.as_deref(), &config.settings.devices).await,
+        ),
         _ => {}
     }
     connection.finish().await;

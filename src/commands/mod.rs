@@ -3,6 +3,8 @@
 mod conversation;
 mod keys;
 mod memory;
+#[cfg(feature = "orb")]
+pub mod orb;
 mod routines;
 mod threads;
 mod understand;
@@ -12,7 +14,7 @@ use std::future::pending;
 use anyhow::{Result, ensure};
 use lantern_config::{Config, Environment};
 use lantern_face::terminal::show;
-use lantern_face::{Error, Keyboard, voice};
+use lantern_face::{Error, Keyboard, Method, typed, voice};
 use lantern_gateway::doctor::{self, Check};
 use lantern_gateway::{Gateway, Progress, Services};
 use lantern_identity::Token;
@@ -40,6 +42,22 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
             let _gateway = Gateway::start(config, Progress::Shown).await?;
             pending().await
         }
+        #[cfg(feature = "orb")]
+        Command::Orb | Command::OrbWindow => {
+            ensure!(
+                orb::run(config).await?,
+                "The orb needs a display with OpenGL; use `lantern talk` here."
+            );
+            Ok(())
+        }
+        Command::Listen => Ok(Connection::running(config)
+            .await?
+            .client
+            .send(Method::POST, &["listen"], &())
+            .await?),
+        Command::Onboard => {
+            Ok(typed::interview(&brief().await?.client, &mut keyboard(), None).await.map(drop)?)
+        }
         Command::Talk { mode, thread } => conversation::talk(config, mode.into(), thread).await,
         Command::Ask(question) => conversation::ask(config, question, json).await,
         Command::Chat(thread) => conversation::chat(&with_model().await?, thread).await,
@@ -47,7 +65,8 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
             conversation::transcribe(&brief().await?, &files, json).await
         }
         Command::Say { text, out } => {
-            Ok(voice::say(&brief().await?.client, &text, out.as_deref()).await?)
+            Ok(voice::say(&brief().await?.client, &text, out.as_deref(), &config.settings.devices)
+                .await?)
         }
         Command::Understand(sentence) => understand::run(config, sentence, json).await,
         Command::Routines { action } => {

@@ -18,6 +18,7 @@ const GUARDED: &[&str] = &[
     "POST /routines/a/run",
     "POST /presence",
     "GET /inbox",
+    "POST /listen",
     "GET /notifications",
     "PATCH /heartbeat",
     "POST /chat",

@@ -10,6 +10,7 @@ mod embedded;
 mod http;
 mod keys;
 mod memory;
+mod orb;
 mod providers;
 mod routines;
 mod speech;

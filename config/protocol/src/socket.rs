@@ -51,6 +51,12 @@ pub enum ServerEvent {
     Due {
         rings: bool,
     },
+    /// What may be sent as text in answer to the reply that follows.
+    Choices {
+        choices: Vec<String>,
+    },
+    /// `lantern listen` was run. Only an orb is sent this.
+    Listen,
     Clear,
     Done {
         outcome: Outcome,

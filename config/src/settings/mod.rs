@@ -1,5 +1,7 @@
 //! The shape of `config.toml`.
 
+mod face;
+
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::Path;
@@ -9,6 +11,8 @@ use lantern_protocol::Rule;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use url::Url;
+
+pub use face::{Devices, FollowUp, Orb};
 
 use crate::Error;
 use crate::catalogue::CATALOGUE;
@@ -26,6 +30,8 @@ pub struct Settings {
     pub embedded: Embedded,
     pub hearing: Hearing,
     pub speaking: Speaking,
+    pub devices: Devices,
+    pub orb: Orb,
     pub elevenlabs: ElevenLabs,
     pub runtime: Runtime,
 }
@@ -42,6 +48,8 @@ impl Default for Settings {
             embedded: Embedded::default(),
             hearing: Hearing::default(),
             speaking: Speaking::default(),
+            devices: Devices::default(),
+            orb: Orb::default(),
             elevenlabs: ElevenLabs::default(),
             runtime: Runtime::default(),
         }

@@ -6,6 +6,7 @@ use lantern_protocol::CallStatus;
 use crate::model::{Call, CallResult, Message};
 use crate::store::{Ending, StoredCall, Turn};
 use crate::text::clipped;
+use crate::tools::KEEP;
 
 /// How far back a model is shown when there is no summary of the rest.
 pub const TURNS: u32 = 50;
@@ -71,7 +72,10 @@ pub fn messages(
     }
     for turn in turns {
         add_user(&mut messages, &turn.said);
-        for round in turn.calls.chunk_by(|a, b| a.round == b.round).filter(|_| !is_small) {
+        // Keeping a routine takes the whole of it as its argument.
+        let is_shown =
+            |round: &&[StoredCall]| !is_small && round.iter().all(|call| call.report.name != KEEP);
+        for round in turn.calls.chunk_by(|a, b| a.round == b.round).filter(is_shown) {
             let (calls, results) = round.iter().map(call_and_result).unzip();
             messages.push(Message::assistant("", calls));
             messages.push(Message::Results { results, aside: String::new() });

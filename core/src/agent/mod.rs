@@ -218,6 +218,8 @@ impl Agent {
         let turn = self.committed().await;
         self.assistant.store.set_script(turn, &self.script)?;
         locked(&self.link.trace).tainted |= self.script.is_private;
+        let choices = Some(self.script.choices()).filter(|choices| !choices.is_empty());
+        choices.into_iter().for_each(|choices| self.emit(Event::Choices(choices)));
         self.emit(Event::Text(self.script.text.clone()));
         Ok(())
     }

@@ -4,8 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 use lantern_protocol::Problem;
 
 use crate::script::{Offer, Order, Script};
-use crate::store::{Ending, Turn};
-use crate::tools::Author;
+use crate::store::{Ending, Key, Turn};
+use crate::tools::{Author, interview};
 use crate::understanding::{Setting, by_rule, corrected, understand};
 use crate::wording::say;
 use crate::{Assistant, Caller, Request, words};
@@ -14,6 +14,8 @@ use crate::{Assistant, Caller, Request, words};
 const STANDING: SignedDuration = SignedDuration::from_mins(15);
 /// Each `lantern ask` begins a conversation, which may answer a question asked this recently in another.
 const STANDING_ELSEWHERE: SignedDuration = SignedDuration::from_mins(2);
+/// Any words answer the interview, so it does not wait long for them.
+const STANDING_INTERVIEW: SignedDuration = SignedDuration::from_mins(2);
 const TURNS: u32 = 5;
 
 pub struct Orders {
@@ -46,7 +48,15 @@ pub fn find(assistant: &Assistant, request: &Request) -> Result<Option<Orders>, 
             Ok(reading.map(|order| Orders::to([order], Author::Owner)))
         }
         Caller::Owner => {
-            Ok(for_owner(&request.said, understood(), &latest_turns(assistant, request)?, &setting))
+            let is_interviewing =
+                assistant.store.read(|ledger| ledger.state(Key::IsInterviewing))?;
+            Ok(for_owner(
+                &request.said,
+                understood(),
+                &latest_turns(assistant, request)?,
+                &setting,
+                is_interviewing,
+            ))
         }
     }
 }
@@ -56,6 +66,7 @@ fn for_owner(
     understood: Option<Order>,
     latest: &[Turn],
     setting: &Setting,
+    is_interviewing: bool,
 ) -> Option<Orders> {
     // A timer that goes off between a question and its answer does not cancel the question.
     let is_aside = |turn: &&Turn| {
@@ -65,6 +76,18 @@ fn for_owner(
         latest.iter().find(|turn| !is_aside(turn)).filter(|turn| age(turn, setting) <= STANDING);
     let asked = asking
         .and_then(|turn| Some((turn, turn.script.as_ref().filter(|own| !own.offers.is_empty())?)));
+    if let Some((turn, script)) =
+        asked.filter(|(turn, _)| is_interviewing && age(turn, setting) <= STANDING_INTERVIEW)
+        && let Some(waiting) = script.offers.iter().find_map(|offer| offer.on_anything.as_ref())
+    {
+        // Words from before the question was begun are the end of the last answer.
+        let answer = Some(said).filter(|_| !turn.reply.is_empty());
+        if let Some(calls) = interview::route(waiting, answer, understood.as_ref()) {
+            return Some(Orders::to(calls, Author::Owner));
+        }
+    }
+    let asked =
+        asked.filter(|(_, script)| script.offers.iter().all(|own| own.on_anything.is_none()));
     let again = |script: &Script| Orders::saying(Script { is_unprompted: false, ..script.clone() });
     let plain = |text: String| Some(Orders::saying(Script::saying(text)));
     match (understood.as_ref().map(|order| order.tool.as_str()), asked) {

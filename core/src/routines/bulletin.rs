@@ -13,8 +13,8 @@ pub struct Bulletin {
     pub script: Script,
     /// What is said again and again until it is stopped.
     pub ring: String,
-    heard: Vec<NoticeId>,
-    mentioned: Vec<NoticeId>,
+    /// Each with where its words begin, and how far they take it.
+    told: Vec<(usize, NoticeId, Stage)>,
 }
 
 impl Bulletin {
@@ -28,7 +28,7 @@ impl Bulletin {
         let repeats = notices.extract_if(.., |own| {
             (own.is_plain || own.output.is_none()) && !seen.insert(own.routine.clone())
         });
-        bulletin.heard.extend(repeats.map(|notice| notice.id));
+        bulletin.told.extend(repeats.map(|notice| (0, notice.id, Stage::Heard)));
         notices.sort_by_key(|notice| (!notice.is_fresh(time), notice.due));
         let is_offered = |notice: &mut Notice| {
             !is_wanted && notice.kind == Kind::Routine && !notice.is_fresh(time)
@@ -36,8 +36,8 @@ impl Bulletin {
         let offered: Vec<_> = notices.extract_if(.., is_offered).collect();
         let mut rest = notices.split_off(notices.len().min(FEW));
         for notice in notices {
+            bulletin.told.push((bulletin.script.text.len(), notice.id, Stage::Heard));
             bulletin.script.add(&notice.text(now));
-            bulletin.heard.push(notice.id);
             if notice.is_plain && notice.is_fresh(time) && notice.kind != Kind::Reminder {
                 bulletin.ring.extend([" ", &notice.text(now)]);
             }
@@ -53,24 +53,27 @@ impl Bulletin {
             (false, _) => say!(offer_rest, count = rest.len() + offered.len()),
         };
         rest.extend(offered);
-        bulletin.mentioned = rest.iter().map(|notice| notice.id).collect();
+        let mentioned: Vec<_> = rest.iter().map(|notice| notice.id).collect();
+        bulletin
+            .told
+            .extend(mentioned.iter().map(|id| (bulletin.script.text.len(), *id, Stage::Mentioned)));
         bulletin.script.add(&question);
         bulletin
             .script
             .offers
-            .push(Offer::of(Order::new("inbox", json!({ "notices": bulletin.mentioned }))));
+            .push(Offer::of(Order::new("inbox", json!({ "notices": mentioned }))));
         bulletin
     }
 
     pub fn notices(&self) -> impl Iterator<Item = NoticeId> {
-        self.heard.iter().chain(&self.mentioned).copied()
+        self.told.iter().map(|told| told.1)
     }
 
-    /// It has reached the user.
-    pub fn settle(&self, store: &Store) -> Result<(), Error> {
+    /// This many bytes have reached the user. Someone who cuts in on a notice can ask for it again.
+    pub fn settle(&self, store: &Store, heard: usize) -> Result<(), Error> {
+        let mut begun = self.told.iter().filter(|told| told.0 < heard);
         store.write(|ledger| {
-            ledger.advance_notices(&self.heard, Stage::Heard)?;
-            ledger.advance_notices(&self.mentioned, Stage::Mentioned)
+            begun.try_for_each(|(_, id, stage)| ledger.advance_notices(&[*id], *stage))
         })
     }
 }

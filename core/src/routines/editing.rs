@@ -7,6 +7,7 @@ use lantern_protocol::{Code, Problem};
 use super::schedule::Pattern;
 use super::{Kind, Routine, Run, Schedule, Wish};
 use crate::Assistant;
+use crate::wording::say;
 
 fn no_such_routine() -> Problem {
     Problem::new(Code::NotFound, "There is no such routine; `lantern routines list` shows them.")
@@ -62,7 +63,7 @@ impl Assistant {
     pub fn add_routine(&self, wish: Wish) -> Result<(Routine, String), Problem> {
         let drafted = self.draft(wish, None)?;
         self.keep(&drafted.routine)?;
-        let words = drafted.said_back(&self.clock.now()) + &self.warning_if_stopped();
+        let words = drafted.said_back(&self.clock.now()) + &self.warnings(false);
         Ok((drafted.routine, words))
     }
 
@@ -110,12 +111,13 @@ impl Assistant {
         changed.ok_or_else(no_such_routine)
     }
 
-    /// A sentence to add to a promise that nothing is there to keep.
-    pub(crate) fn warning_if_stopped(&self) -> String {
-        if self.scheduler.is_running() {
-            String::new()
-        } else {
-            format!(" {}", crate::wording::say!(not_running))
-        }
+    /// What to add to a promise that would not be kept as things stand.
+    pub(crate) fn warnings(&self, can_ask: bool) -> String {
+        let stopped = (!self.scheduler.is_running()).then(|| say!(not_running));
+        let paused = self
+            .controls
+            .is_paused()
+            .then(|| if can_ask { say!(offer_resume) } else { say!(still_paused) });
+        stopped.into_iter().chain(paused).flat_map(|sentence| [" ".into(), sentence]).collect()
     }
 }

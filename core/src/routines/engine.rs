@@ -139,7 +139,8 @@ fn report_missed(
 pub fn rewind(ledger: &Ledger, now: Timestamp) -> Result<(), Error> {
     for mut routine in ledger.routines_run_after(now.checked_add(WRONG_CLOCK).unwrap_or(now))? {
         ledger.remove_missed_runs_after(&routine.id, now)?;
-        routine.next = routine.schedule.after(now).next().filter(|_| !routine.paused);
+        let first = routine.schedule.after(now).next().filter(|_| !routine.paused);
+        routine.next = first.into_iter().chain(routine.next).min();
         ledger.put_routine(&routine, now)?;
     }
     Ok(())

@@ -1,9 +1,12 @@
 //! Takes a run through its steps. Its place is stored at each, so a restart goes on from there.
 
+use std::pin::pin;
+use std::sync::{Arc, Weak};
+
 use futures_util::TryStreamExt;
 use jiff::{SignedDuration, Timestamp};
 use lantern_config::data::PROMPTS;
-use lantern_protocol::{Code, Problem};
+use lantern_protocol::{CallStatus, Code, Problem};
 use serde::{Deserialize, Serialize};
 
 use super::{Kind, Notice, Routine, Run, Status, Step, heartbeat};
@@ -33,13 +36,8 @@ impl Progress {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Audience {
-    /// It is delivered.
-    Whoever,
-    /// Someone waits for what it has to say before its first delay.
-    Caller,
-}
+/// Lives while someone waits for what a run has to say. Otherwise that is delivered.
+pub type Audience = Weak<()>;
 
 struct Flow {
     assistant: Assistant,
@@ -105,7 +103,7 @@ impl Flow {
         }
         while let Some(step) = self.progress.routine.steps.get(self.progress.step).cloned() {
             let (now, is_unasked) =
-                (self.assistant.clock.now().timestamp(), self.audience == Audience::Whoever);
+                (self.assistant.clock.now().timestamp(), self.audience.strong_count() == 0);
             if is_unasked && self.assistant.controls.is_paused() {
                 return Ok(Status::Running);
             }
@@ -152,12 +150,21 @@ impl Flow {
         assistant
             .store
             .write(|ledger| ledger.begin_thread_of_run(&thread, run.id, &assistant.clock.now()))?;
-        let events = assistant.converse(Request {
+        let (is_action, mut reply) = (matches!(caller, Caller::Kept(_)), String::new());
+        let mut events = pin!(assistant.converse(Request {
             caller,
             attended: false,
             ..Request::new(thread, said, Style::Spoken)
-        })?;
-        events.map_ok(Event::into_text).try_collect().await
+        })?);
+        while let Some(event) = events.try_next().await? {
+            match event {
+                Event::Tool(call) if is_action && call.status != CallStatus::Done => {
+                    return Err(Problem::new(Code::Conflict, call.result));
+                }
+                event => reply += &event.into_text(),
+            }
+        }
+        Ok(reply)
     }
 
     fn add_output(&mut self, said: &str) {
@@ -171,7 +178,7 @@ impl Flow {
         self.run.duration_ms +=
             std::mem::replace(&mut self.counted, now).duration_until(now).as_millis().max(0) as i64;
         let said = if goes_on { String::new() } else { std::mem::take(&mut self.progress.unsaid) };
-        let is_for_anyone = !said.is_empty() && self.audience == Audience::Whoever;
+        let is_for_anyone = !said.is_empty() && self.audience.strong_count() == 0;
         let notice = is_for_anyone.then(|| Notice::new(&self.progress.routine, now, Some(said)));
         self.run.progress = (self.run.status == Status::Running).then(|| self.progress.clone());
         Ok(self.assistant.store.write(|ledger| {
@@ -205,10 +212,11 @@ impl Assistant {
             ledger.save_run(&run, true)
         })?;
         let is_heard = aloud && self.delivery.has_listener() && !self.controls.is_paused();
+        let waiting = (!is_heard).then(Arc::default);
         let task = self.tasks.spawn(follow(
             self.clone(),
             run,
-            if is_heard { Audience::Whoever } else { Audience::Caller },
+            waiting.as_ref().map(Arc::downgrade).unwrap_or_default(),
         ));
         task.await.map_err(|_| Problem::new(Code::Storage, "That run crashed; try again."))?
     }

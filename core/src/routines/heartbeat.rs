@@ -1,7 +1,6 @@
 //! Now and then reads `context.md`, and almost always stays silent.
 
 use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use jiff::{SignedDuration, Timestamp};
 use lantern_config::data::PROMPTS;
@@ -15,7 +14,7 @@ use crate::agent::calling;
 use crate::memory::{passages, recent};
 use crate::model::Prompt;
 use crate::store::{Key, Thread};
-use crate::text::{clipped, visible, without_keys};
+use crate::text::{clipped, fingerprint, visible, without_keys};
 use crate::understanding::{Setting, dates_in};
 use crate::{Assistant, blocking, files, words};
 
@@ -207,10 +206,13 @@ fn read_context(assistant: &Assistant) -> Result<(String, BTreeSet<u64>), Proble
     let conversations =
         recent::section(&text).and_then(|list| text.get(list)).into_iter().flat_map(str::lines);
     let mut marks: BTreeSet<u64> =
-        conversations.filter(|line| passages::is_item(line)).map(mark).collect();
+        conversations.filter(|line| passages::is_item(line)).map(fingerprint).collect();
     for passage in passages::split(&text) {
-        marks.insert(mark(passage.text));
-        marks.extend(nearness(passage.text, &setting).map(|stage| mark((passage.text, stage))));
+        marks.insert(fingerprint(passage.text));
+        marks.extend(
+            nearness(passage.text, &setting)
+                .map(|stage| fingerprint(&format!("{stage:?} {}", passage.text))),
+        );
     }
     Ok((text, marks))
 }
@@ -230,10 +232,4 @@ fn nearness(text: &str, setting: &Setting) -> impl Iterator<Item = (Timestamp, u
         };
         NEAR.into_iter().enumerate().filter(is_near).map(move |(stage, _)| (at, stage))
     })
-}
-
-fn mark(thing: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    thing.hash(&mut hasher);
-    hasher.finish()
 }

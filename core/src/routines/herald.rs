@@ -5,7 +5,7 @@ use tokio::sync::watch;
 use tokio::time::{Duration, Instant, sleep_until};
 
 use super::delivery::{RINGING, Seat};
-use super::{Bulletin, Kind, Stage};
+use super::{Bulletin, Kind, NoticeId, Stage};
 use crate::script::Script;
 use crate::{Assistant, ThreadId, locked};
 
@@ -22,6 +22,7 @@ pub struct Herald {
     speaking: Option<Bulletin>,
     /// The words, and since when.
     ring: Option<(String, Instant)>,
+    rung: Vec<NoticeId>,
 }
 
 pub enum Call {
@@ -48,6 +49,7 @@ impl Herald {
             quiet_since: Instant::now(),
             speaking: None,
             ring: None,
+            rung: Vec::new(),
         }
     }
 
@@ -79,7 +81,11 @@ impl Herald {
                 _ = self.news.changed() => self.has_news = true,
                 () = sleep_until(self.quiet_since + BETWEEN_RINGS), if self.ring.is_some() => {
                     let ringing = locked(&self.assistant.delivery.room).ringing;
-                    self.ring.take_if(|(_, since)| ringing.is_none() || since.elapsed() >= RINGING);
+                    let has_ended = self.ring.take_if(|(_, since)| ringing.is_none() || since.elapsed() >= RINGING).is_some();
+                    if has_ended && ringing.is_some() {
+                        // Nobody stopped it, so perhaps nobody heard.
+                        self.assistant.store.write(|ledger| ledger.return_to_inbox(&self.rung)).ok();
+                    }
                     if let Some((words, _)) = &self.ring {
                         return Call::RingAgain(words.trim().into());
                     }
@@ -88,13 +94,22 @@ impl Herald {
         }
     }
 
-    /// A reply has ended. If it was a bulletin that was not heard, that is said again later.
-    pub fn settle(&mut self, was_heard: bool) -> Result<(), Problem> {
+    /// A reply has ended, with this many bytes heard, or none if the voice failed. What a bulletin
+    /// did not get to is said later.
+    pub fn settle(&mut self, heard: Option<usize>) -> Result<(), Problem> {
         self.quiet_since = Instant::now();
         let Some(bulletin) = self.speaking.take() else { return Ok(()) };
-        if was_heard {
-            // If this fails they stay claimed, or a full disk would have them said for ever.
-            bulletin.settle(&self.assistant.store)?;
+        // If this fails they stay claimed, or a full disk would have them said for ever.
+        match heard {
+            Some(0) => {}
+            Some(bytes) => bulletin.settle(&self.assistant.store, bytes)?,
+            None => {
+                let notices: Vec<_> = bulletin.notices().collect();
+                self.assistant.desktop.notify(bulletin.script.text.clone());
+                self.assistant
+                    .store
+                    .write(|ledger| ledger.advance_notices(&notices, Stage::Mentioned))?;
+            }
         }
         let mut room = locked(&self.assistant.delivery.room);
         room.claimed.retain(|id| bulletin.notices().all(|own| own != *id));
@@ -128,6 +143,7 @@ impl Herald {
                 .filter(|_| room.ringing.is_some())
                 .map(|ring| ring.0)
                 .unwrap_or_default();
+            self.rung = bulletin.notices().collect();
             (self.ring, room.ringing) =
                 (Some((earlier + &bulletin.ring, Instant::now())), Some(Instant::now()));
         }
@@ -139,7 +155,7 @@ impl Herald {
 
 impl Drop for Herald {
     fn drop(&mut self) {
-        self.settle(false).ok();
+        self.settle(Some(0)).ok();
         locked(&self.assistant.delivery.room).seats.retain(|seat| seat.id != self.seat);
         self.assistant.delivery.stir();
     }

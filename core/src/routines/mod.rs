@@ -24,8 +24,9 @@ pub(crate) use engine::tick;
 pub(crate) use flow::Progress;
 pub use heartbeat::{Heartbeat, HeartbeatChange};
 pub(crate) use herald::{Call, Herald};
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::{Timestamp, ToSpan, ZonedDateTime};
 pub use presets::Preset;
+use schedule::Pattern;
 pub use schedule::Schedule;
 pub(crate) use scheduler::Scheduler;
 use serde::{Deserialize, Serialize};
@@ -150,8 +151,41 @@ impl Routine {
     pub fn when(&self, now: &ZonedDateTime) -> String {
         let first = self.next.or_else(|| self.schedule.after(now.timestamp()).next());
         match (first.map(|first| wording::moment(first, now)), self.schedule.repeats()) {
-            (Some(first), true) => say!(repeating, schedule = self.schedule.words, first = first),
+            (Some(first), true) => {
+                let zone = self
+                    .schedule
+                    .zone
+                    .iana_name()
+                    .filter(|own| Some(*own) != now.time_zone().iana_name());
+                let words = &self.schedule.words;
+                say!(
+                    repeating,
+                    schedule = zone.map_or(words.clone(), |zone| say!(
+                        in_zone,
+                        schedule = words,
+                        zone = zone
+                    )),
+                    first = first
+                )
+            }
             (first, _) => first.unwrap_or_else(|| self.schedule.words.clone()),
+        }
+    }
+
+    /// Its schedule in words that the grammar reads, with the run that its periods count from.
+    pub(crate) fn phrase(&self, now: &ZonedDateTime) -> Option<String> {
+        let Schedule { pattern, zone, words, .. } = &self.schedule;
+        let next =
+            self.schedule.after(now.timestamp()).next().map(|next| zone.to_datetime(next).date());
+        match (pattern, next) {
+            (Pattern::Cron { .. }, _) => None,
+            (Pattern::Calendar { rule, from, .. }, Some(next))
+                if *from > now.date().saturating_add(7.days())
+                    || !rule.split(';').any(|part| part == "INTERVAL=1") =>
+            {
+                Some(format!("{words}, starting {next}"))
+            }
+            _ => Some(words.clone()),
         }
     }
 

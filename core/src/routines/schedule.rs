@@ -53,8 +53,10 @@ impl Schedule {
 
     pub(crate) fn cron(line: &str, zone: &TimeZone) -> Option<Self> {
         let words = line.parse::<Cron>().ok()?.describe();
-        let words =
-            words.trim_end_matches('.').replacen("At ", "at ", 1).replacen("Every ", "every ", 1);
+        let words = words
+            .trim_end_matches('.')
+            .replacen("At ", "repeating at ", 1)
+            .replacen("Every ", "every ", 1);
         Some(Self {
             pattern: Pattern::Cron { line: line.into() },
             zone: zone.clone(),

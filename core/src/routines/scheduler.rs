@@ -90,7 +90,7 @@ impl Assistant {
 
     pub(crate) fn settle_due(&self) -> Result<(), Problem> {
         for run in self.store.write(|ledger| engine::tick(ledger, &self.clock.now()))? {
-            self.tasks.spawn(flow::follow(self.clone(), run, flow::Audience::Whoever));
+            self.tasks.spawn(flow::follow(self.clone(), run, flow::Audience::new()));
         }
         self.delivery.stir();
         Ok(())

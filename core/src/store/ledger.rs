@@ -20,6 +20,11 @@ pub enum Key {
     Heartbeat,
     HeartbeatSeen,
     LastList,
+    HasMet,
+    IsInterviewing,
+    /// A fingerprint of each line that the interview wrote.
+    InterviewLines,
+    SpeaksUp,
 }
 
 impl Store {

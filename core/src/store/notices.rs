@@ -32,6 +32,12 @@ impl Ledger<'_> {
         ids.iter().try_for_each(|id| self.execute(advance, params![stage as u8, id]).map(drop))
     }
 
+    pub fn return_to_inbox(&self, ids: &[NoticeId]) -> Result<(), Error> {
+        let update = "UPDATE notices SET stage = ? WHERE id = ?";
+        ids.iter()
+            .try_for_each(|id| self.execute(update, params![Stage::Mentioned as u8, id]).map(drop))
+    }
+
     fn notices_where(&self, condition: &str, values: impl Params) -> Result<Vec<Notice>, Error> {
         let select = format!("SELECT id, body FROM notices WHERE {condition}");
         self.rows(&select, values, |row| Ok(Notice { id: row.get("id")?, ..json_in(row, "body")? }))

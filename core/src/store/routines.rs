@@ -56,10 +56,10 @@ impl Ledger<'_> {
         self.routines_where("next <= ? ORDER BY next LIMIT ?", params![now.as_millisecond(), most])
     }
 
-    /// Those that have a run on record for a slot after `time`.
+    /// Those that are on record as having ended, or had a slot, after `time`.
     pub fn routines_run_after(&self, time: Timestamp) -> Result<Vec<Routine>, Error> {
         self.routines_where(
-            "id IN (SELECT routine FROM runs WHERE due > ?)",
+            "ended > ?1 OR id IN (SELECT routine FROM runs WHERE due > ?1)",
             [time.as_millisecond()],
         )
     }

@@ -78,8 +78,9 @@ async fn a_series_is_skipped_once_or_cancelled_after_a_question() {
     rig.add(json!({ "sentence": "Wake me every weekday at 7" }));
     rig.add(json!({ "sentence": "Set an alarm for 8 a.m. tomorrow" }));
     rig.expect(&[
-        ("Skip Monday's alarm.", "I will skip it on Monday, March 8, at 7 AM."),
-        ("Cancel my alarm.", "Which one: your alarm, tomorrow, Saturday, at 8 AM; or your alarm, every weekday at 7 AM?"),
+        ("Turn off my alarm for Monday.", "I will skip your alarm on Monday, March 8, at 7 AM."),
+        ("Change Tuesday's alarm to 8.", "Your alarm repeats every weekday at 7 AM. I can move them all, or you can skip one and set another."),
+("Cancel my alarm.", "Which one: your alarm, tomorrow, Saturday, at 8 AM; or your alarm, every weekday at 7 AM?"),
         ("The 7 a.m. one.", "That is your alarm, every weekday at 7 AM. Shall I cancel?"),
         ("Yes.", "I have cancelled your alarm."),
     ])
@@ -244,4 +245,23 @@ async fn forgetting_reaches_routines_and_what_they_said() {
     request.confirm = Some(rig.assistant.forget(&request).unwrap().matches.len());
     rig.assistant.forget(&request).unwrap();
     assert_eq!(rig.files_holding("axolotl"), Vec::<std::path::PathBuf>::new());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_move_keeps_the_weeks_of_a_series_and_shows_no_model_its_words() {
+    let rig = Rig::on(&Scripted::named("cloud"), "[memory]\nrecall = false").keeping_time().0;
+    rig.add(json!({ "sentence": "Every other Tuesday remind me to feed the axolotl" }));
+    rig.add(json!({ "when": "0 9 * * 1", "task": "tell me a joke" }));
+    rig.suspend(5 * 24 * 60).await;
+    assert!(
+        rig.say("t", "Move my reminder to 4.")
+            .await
+            .reply
+            .contains("every other Tuesday at 4 PM, first on Tuesday, March 23")
+    );
+    rig.expect(&[("Yes.", "Kept."), ("Why?", USUAL)]).await;
+    assert!(
+        !rig.model.has_read("axolotl")
+            && rig.say("t", "Move my routine to 4.").await.reply.contains("cron line")
+    );
 }

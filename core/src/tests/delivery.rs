@@ -17,10 +17,12 @@ fn socket(rig: &Rig, name: &str) -> Dialogue {
 
 /// What is said unasked within this many seconds, if anything is.
 async fn listen(dialogue: &mut Dialogue, seconds: u64) -> Option<String> {
-    let Cue::Due { text, .. } =
-        timeout(Duration::from_secs(seconds), dialogue.cue(true)).await.ok()?
-    else {
-        panic!()
+    let text = loop {
+        if let Cue::Due { text, .. } =
+            timeout(Duration::from_secs(seconds), dialogue.cue(true)).await.ok()?
+        {
+            break text;
+        }
     };
     let text: String = text.try_collect().await.unwrap();
     dialogue.record(&text, Ending::Completed).unwrap();
@@ -44,7 +46,11 @@ async fn a_timer_rings_where_it_was_set_for_a_minute_and_the_rest_go_to_the_sock
     assert_eq!((rings, rig.turns("kitchen").len()), (15, 2));
     assert_eq!(listen(&mut hall, 200).await, None);
     assert_eq!(listen(&mut study, 10).await.unwrap(), "Reminder: stand up.");
-    assert!(rig.assistant.inbox().unwrap().is_empty() && locked(&rig.screen.0).is_empty());
+    let [unanswered] = &rig.assistant.inbox().unwrap()[..] else { panic!() };
+    assert!(
+        unanswered.text.starts_with("You missed your pasta timer")
+            && locked(&rig.screen.0).is_empty()
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -112,4 +118,30 @@ async fn on_return_a_reminder_is_told_once_and_todays_routines_are_offered() {
         "Very well. From your routine “news”, today at 10 AM: It ran."
     );
     assert_eq!(speak(&mut dialogue, "What did I miss?", 999).await, "You have missed nothing.");
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_bulletin_did_not_get_to_is_still_said_and_a_failed_voice_loses_nothing() {
+    let (rig, _scheduler) = Rig::new("").keeping_time();
+    let mut dialogue = socket(&rig, "t");
+    ["go", "sit", "eat"].iter().for_each(|task| {
+        drop(rig.add(json!({ "kind": "reminder", "task": task, "when": "at 9:31 am" })))
+    });
+    rig.suspend(1).await;
+    for (heard, ending) in [(11, Ending::Interrupted), (0, Ending::Failed)] {
+        let Cue::Due { text, .. } = dialogue.cue(true).await else { panic!() };
+        let text: String = text.try_collect().await.unwrap();
+        dialogue.record(text.get(..heard).unwrap(), ending).unwrap();
+    }
+    assert_eq!((rig.assistant.inbox().unwrap().len(), locked(&rig.screen.0).len()), (2, 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn snoozing_a_series_twice_brings_it_back_once() {
+    let (rig, _scheduler) = Rig::new("").keeping_time();
+    rig.add(json!({ "sentence": "Wake me every day at 9:31" }));
+    rig.suspend(1).await;
+    rig.say("t", "Snooze.").await;
+    rig.say("t", "Snooze for five minutes.").await;
+    assert_eq!(rig.assistant.routines(None).unwrap().len(), 2);
 }

@@ -124,3 +124,17 @@ async fn a_timer_runs_its_command_and_an_edit_changes_only_what_it_names() {
         ("tell me a fact", "2027-03-06T01:00Z".parse().ok())
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_action_that_fails_fails_its_run_and_what_nobody_waited_for_is_delivered() {
+    let rig = Rig::new("");
+    let id = rig.add(json!({ "when": "tomorrow", "steps": [{ "action": "pause the tea timer" }] }));
+    assert_eq!(
+        rig.assistant.run_now(&id, false).await.unwrap().error.as_deref(),
+        Some("There is no timer running.")
+    );
+    let id = rig.add(json!({ "when": "tomorrow", "task": "tell me a joke" }));
+    assert!(tokio::time::timeout(TICK / 2, rig.assistant.run_now(&id, false)).await.is_err());
+    rig.assistant.finish().await;
+    assert_eq!(said(&rig), [USUAL]);
+}

@@ -7,6 +7,7 @@ mod delivery;
 mod flows;
 mod forgetting;
 mod heartbeat;
+mod interview;
 mod memory;
 mod models;
 mod notes;

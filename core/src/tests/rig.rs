@@ -361,6 +361,7 @@ impl Rig {
                         .map(|approve| self.assistant.approvals.answer(&approval.id, approve));
                     outcome.asked.push(approval);
                 }
+                Ok(Event::Choices(_)) => {}
                 Err(problem) => outcome.problem = Some(problem),
             }
         }

@@ -113,7 +113,7 @@ impl Tool for Inbox {
                     );
                 }
             }
-            bulletin.settle(&assistant.store).map_err(|error| error.to_string())?;
+            bulletin.settle(&assistant.store, usize::MAX).map_err(|error| error.to_string())?;
             said.push(bulletin.script.text);
             Ok(Some(said.join(" ").trim().to_owned())
                 .filter(|text| !text.is_empty())

@@ -3,6 +3,7 @@
 mod agenda;
 mod calculate;
 mod controls;
+pub mod interview;
 mod lists;
 mod memory;
 mod notes;
@@ -24,6 +25,7 @@ use lantern_protocol::{Code, Excerpt, Problem, Risk, Rule, ThreadOptions};
 pub use memory::{FORGET, remembered_in};
 pub use notes::written_in;
 pub use policy::{Standing, rule_for};
+pub use schedule::KEEP;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
@@ -113,7 +115,7 @@ impl Reach {
     }
 
     pub fn taints(self) -> bool {
-        matches!(self, Self::ReadsNotes | Self::SendsOut)
+        self.quotes_notes() || self == Self::SendsOut
     }
 }
 
@@ -206,6 +208,7 @@ impl Registry {
             agenda::tools,
             lists::tools,
             controls::tools,
+            interview::tools,
             persona::tools,
             plan::tools,
         ];

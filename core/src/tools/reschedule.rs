@@ -80,17 +80,23 @@ impl Tool for ChangeScheduled {
             ));
         }
         let settled = Self { ids: Some(found.iter().map(|own| own.id.clone()).collect()), ..self };
-        let is_much = found.len() > 1 || found[0].schedule.repeats() || *author == Author::Model;
+        let ending: Vec<_> =
+            found.iter().filter(|own| !settled.is_one_run_of(own, assistant)).collect();
+        let is_much = ending.len() > 1
+            || ending.iter().any(|own| own.schedule.repeats() || *author == Author::Model);
         let intent = format!(
             "{} your {}",
             json!(settled.action).as_str().unwrap_or_default(),
             titles(&found, "and")
         );
         match settled.action {
-            Action::Cancel if is_much && *author != Author::Confirmed => Ok(Self::asking(
-                say!(cancel_them, items = items("and")),
-                Offer::of(Order::new(Self::NAME, settled)),
-            )),
+            Action::Cancel if is_much && *author != Author::Confirmed => {
+                let items = few(ending.iter().map(|own| described(own, &now)), FEW, "and");
+                Ok(Self::asking(
+                    say!(cancel_them, items = items),
+                    Offer::of(Order::new(Self::NAME, settled)),
+                ))
+            }
             Action::Move => settled.propose(scene, found.remove(0)),
             Action::Run if found[0].kind != Kind::Routine => Err(say!(not_a_routine).into()),
             Action::Run => Ok(Self::job(intent, run(assistant.clone(), found.remove(0).id))),
@@ -103,6 +109,12 @@ impl Tool for ChangeScheduled {
 }
 
 impl ChangeScheduled {
+    /// "Tomorrow's alarm" is not the whole of a daily one.
+    fn is_one_run_of(&self, routine: &Routine, assistant: &Assistant) -> bool {
+        let at = self.at.as_deref().and_then(|at| When::read(at, &assistant.setting()));
+        routine.schedule.repeats() && at.is_some_and(|at| at.names_a_day())
+    }
+
     /// At least one.
     fn find(&self, assistant: &Assistant) -> Result<Vec<Routine>, Refusal> {
         let (mut found, setting) = (assistant.routines(self.kind)?, assistant.setting());
@@ -155,12 +167,27 @@ impl ChangeScheduled {
         let when = match (self.seconds.take(), routine.next, &self.when) {
             (Some(seconds), Some(next), _) if !routine.schedule.repeats() => {
                 let later = next.checked_add(SignedDuration::from_secs(seconds))?;
-                Some(crate::routines::Schedule::once(later, setting.now.time_zone()).words)
+                Some(crate::routines::Schedule::once(later, &routine.schedule.zone).words)
             }
-            (_, _, new) => {
-                new.as_ref().map(|new| corrected(&routine.schedule.words, new, &setting))
-            }
+            (_, _, None) => None,
+            (_, _, Some(new)) => Some(match routine.phrase(&setting.now) {
+                Some(old) => corrected(&old, new, &setting),
+                None if When::read(new, &setting).is_some_and(|when| !when.recurs()) => {
+                    return Err(say!(whole_schedule).into());
+                }
+                None => new.clone(),
+            }),
         };
+        let is_once = when
+            .as_ref()
+            .and_then(|when| When::read(when, &setting))
+            .is_some_and(|when| !when.recurs());
+        if routine.schedule.repeats() && (is_once || self.is_one_run_of(&routine, &scene.assistant))
+        {
+            return Err(
+                say!(series, title = routine.title(), schedule = routine.schedule.words).into()
+            );
+        }
         self.when.clone_from(&when);
         let wish = Wish { when, kind: Some(routine.kind), ..Wish::default() };
         schedule::propose::<Self>(scene, wish, Some(routine), true, Order::new(Self::NAME, self))
@@ -172,28 +199,10 @@ impl ChangeScheduled {
         found: &[Routine],
     ) -> Result<String, lantern_protocol::Problem> {
         let (now, setting) = (assistant.clock.now(), assistant.setting());
-        let mut sentences = Vec::new();
+        let (mut sentences, mut cancelled, mut paused) = (Vec::new(), Vec::new(), Vec::new());
         for routine in found {
+            let is_skipped = self.action == Action::Skip || self.is_one_run_of(routine, assistant);
             match (self.action, routine.next) {
-                (Action::Cancel, _) => assistant.remove_routine(&routine.id)?,
-                (Action::Skip, Some(next)) => {
-                    let is_meant = |at: &String| {
-                        When::read(at, &setting).is_some_and(|when| {
-                            when.describes(
-                                &next.to_zoned_datetime(now.time_zone().clone()),
-                                &setting,
-                            )
-                        })
-                    };
-                    if !self.at.as_ref().is_none_or(is_meant) {
-                        sentences.push(say!(only_next, when = wording::moment(next, &now)));
-                        continue;
-                    }
-                    assistant.change_routine(&routine.id, |own| {
-                        own.next = own.schedule.after(next).next()
-                    })?;
-                    sentences.push(say!(skipped, when = wording::moment(next, &now)));
-                }
                 (Action::Resume, _) => {
                     let resumed = assistant.change_routine(&routine.id, |own| {
                         own.set_paused(false, now.timestamp())
@@ -204,17 +213,38 @@ impl ChangeScheduled {
                         when = resumed.when(&now)
                     ));
                 }
-                _ => drop(
-                    assistant
-                        .change_routine(&routine.id, |own| own.set_paused(true, now.timestamp()))?,
-                ),
+                (_, Some(next)) if is_skipped => {
+                    let (due, when) = (
+                        next.to_zoned_datetime(now.time_zone().clone()),
+                        wording::moment(next, &now),
+                    );
+                    let at = self.at.as_deref().and_then(|at| When::read(at, &setting));
+                    if at.is_some_and(|at| !at.describes(&due, &setting)) {
+                        sentences.push(say!(only_next, title = routine.title(), when = when));
+                    } else {
+                        assistant.change_routine(&routine.id, |own| {
+                            own.next = own.schedule.after(next).next()
+                        })?;
+                        sentences.push(say!(skipped, title = routine.title(), when = when));
+                    }
+                }
+                (Action::Cancel, _) if !is_skipped => {
+                    assistant.remove_routine(&routine.id)?;
+                    cancelled.push(routine.clone());
+                }
+                _ => paused
+                    .push(assistant.change_routine(&routine.id, |own| {
+                        own.set_paused(true, now.timestamp())
+                    })?),
             }
         }
-        Ok(match self.action {
-            Action::Cancel => say!(cancelled, titles = titles(found, "and")),
-            _ if sentences.is_empty() => say!(paused_one, titles = titles(found, "and")),
-            _ => sentences.join(" "),
-        })
+        sentences.extend(
+            (!cancelled.is_empty()).then(|| say!(cancelled, titles = titles(&cancelled, "and"))),
+        );
+        sentences.extend(
+            (!paused.is_empty()).then(|| say!(paused_one, titles = titles(&paused, "and"))),
+        );
+        Ok(sentences.join(" "))
     }
 }
 

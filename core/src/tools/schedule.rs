@@ -11,7 +11,9 @@ use crate::script::{Offer, Order};
 use crate::understanding::Flaw;
 use crate::wording::say;
 
-pub fn tools() -> Vec<Entry> {
+pub const KEEP: &str = "keep";
+
+pub(super) fn tools() -> Vec<Entry> {
     vec![entry::<Schedule>(), entry::<Keep>()]
 }
 
@@ -96,7 +98,7 @@ struct Keep {
 }
 
 impl Tool for Keep {
-    const NAME: &str = "keep";
+    const NAME: &str = KEEP;
     const RISK: Risk = Risk::Safe;
     const REACH: Reach = Reach::Changes;
     const IS_FOR_MODELS: bool = false;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Author, Entry, Job, Reach, Refusal, Scene, Tool, entry};
-use crate::routines::{Kind, Routine, Wish, timer_end};
+use crate::routines::{Kind, Notice, Routine, Wish, timer_end};
 use crate::script::{Offer, Order};
 use crate::wording::{FEW, few, length, say};
 use crate::{Assistant, words};
@@ -24,10 +24,8 @@ pub(super) fn promise<T: Tool>(assistant: &Assistant, routine: Routine, said: St
     let offer = assistant.controls.is_paused().then(|| {
         Offer::of(Order::new("set_presence", json!({ "change": PresenceChange::Resume })))
     });
-    let caveat = offer.as_ref().map(|_| format!(" {}", say!(offer_resume))).unwrap_or_default();
     let (assistant, intent) = (assistant.clone(), format!("set your {}", routine.title()));
-    let work =
-        move || assistant.keep(&routine).map(|()| said + &assistant.warning_if_stopped() + &caveat);
+    let work = move || assistant.keep(&routine).map(|()| said + &assistant.warnings(true));
     Job { offer, ..T::blocking_job(intent, work) }
 }
 
@@ -268,13 +266,20 @@ impl Tool for Snooze {
             .iter()
             .any(|turn| turn.script.as_ref().is_some_and(|own| own.is_unprompted));
         let notices = assistant.store.read(|ledger| ledger.latest_notices(FEW as u32))?;
-        let latest = notices.iter().find(|own| {
-            own.is_plain && (has_just_spoken || own.due.duration_until(now) <= SNOOZABLE)
-        });
+        let is_recent = |(index, own): &(usize, &Notice)| {
+            (*index == 0 && has_just_spoken) || own.due.duration_until(now) <= SNOOZABLE
+        };
+        let latest = notices
+            .iter()
+            .enumerate()
+            .filter(is_recent)
+            .map(|(_, own)| own)
+            .find(|own| own.is_plain);
         let mut routine =
             assistant.routine(&latest.ok_or_else(|| say!(nothing_to_snooze))?.routine)?;
         if routine.schedule.repeats() {
-            routine.id = crate::short_id();
+            // One copy, however often it is snoozed.
+            routine.id += "-snoozed";
         }
         routine.paused = false;
         routine.set_left(seconds, now);

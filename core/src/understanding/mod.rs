@@ -134,7 +134,7 @@ fn slots(matcher: &Matcher, facts: &[Fact], setting: &Setting) -> Option<Slots> 
             ("when" | "at", Some(earlier)) => json!(format!("{earlier} {text}")),
             _ if slots.contains_key(*field) => return None,
             ("seconds" | "length", _) => json!(Length::read(matcher, places)?.seconds),
-            ("is_next", _) => json!(true),
+            ("is_next" | "all", _) => json!(true),
             ("kind", _) => json!(text.to_lowercase().trim_end_matches('s')),
             _ => json!(text),
         };

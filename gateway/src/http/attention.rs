@@ -8,11 +8,11 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::StreamExt;
 use lantern_core::blocking;
 use lantern_core::routines::Message;
-use lantern_protocol::PresenceChange;
+use lantern_protocol::{Code, PresenceChange};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::error::Reply;
+use super::error::{Failure, Reply};
 use super::extract::Body;
 use crate::Services;
 
@@ -26,8 +26,16 @@ pub struct Through {
     through: i64,
 }
 
-pub async fn presence(State(services): State<Services>) -> Json<Value> {
-    Json(json!({ "presence": *services.assistant.controls.presence().borrow() }))
+pub async fn presence(State(Services { assistant, .. }): State<Services>) -> Reply<Json<Value>> {
+    let (is_first_run, speaks_up) = (assistant.is_first_run()?, assistant.speaks_up()?);
+    Ok(Json(
+        json!({ "presence": *assistant.controls.presence().borrow(), "first_run": is_first_run, "speaks_up": speaks_up }),
+    ))
+}
+
+pub async fn listen(State(services): State<Services>) -> Reply<StatusCode> {
+    let asked = services.orbs.send(()).map(|()| StatusCode::NO_CONTENT);
+    asked.map_err(|_| Failure::new(Code::NotFound, "No orb is open; start one with `lantern`."))
 }
 
 pub async fn set_presence(
@@ -36,7 +44,7 @@ pub async fn set_presence(
 ) -> Reply<Json<Value>> {
     let assistant = services.assistant.clone();
     let text = blocking(move || assistant.change_presence(change)).await?;
-    let mut reply = presence(State(services)).await;
+    let mut reply = presence(State(services)).await?;
     reply["text"] = text.into();
     Ok(reply)
 }

@@ -55,6 +55,7 @@ pub async fn stream(
             match piece {
                 Ok(Event::Approval(approval)) => yield frame(ChatEvent::Approval(approval)),
                 Ok(Event::Tool(report)) => yield frame(ChatEvent::Tool(report)),
+                Ok(Event::Choices(_)) => {}
                 Ok(Event::Text(text)) => {
                     reply.push_str(&text);
                     yield frame(ChatEvent::Reply { text });

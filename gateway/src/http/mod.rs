@@ -56,6 +56,7 @@ pub fn router(services: Services, token: Token) -> Router {
         .route("/heartbeat", get(routines::heartbeat).patch(routines::set_heartbeat))
         .route("/heartbeat/run", post(routines::fire_heartbeat))
         .route("/presence", get(attention::presence).post(attention::set_presence))
+        .route("/listen", post(attention::listen))
         .route("/inbox", get(attention::inbox).delete(attention::clear_inbox))
         .route("/notifications", get(attention::notifications))
         .route("/transcribe", post(sound::transcribe))

@@ -31,6 +31,8 @@ pub struct SocketQuery {
     in_rate: Option<SampleRate>,
     out_rate: Option<SampleRate>,
     thread: Option<String>,
+    interview: Option<u8>,
+    orb: Option<u8>,
 }
 
 #[derive(Deserialize)]
@@ -56,6 +58,8 @@ pub async fn socket(
         in_rate: rate_or(query.in_rate, SampleRate::HEARING)?,
         out_rate: rate_or(query.out_rate, SampleRate::HEARING)?,
         thread: ThreadId::named_or_new(query.thread)?,
+        wants_interview: query.interview == Some(1),
+        is_orb: query.orb == Some(1),
     };
     let full = |_| {
         Failure::new(Code::Busy, format!("{SOCKETS} sockets are open already; close one first."))

@@ -32,6 +32,8 @@ pub struct Terms {
     pub in_rate: SampleRate,
     pub out_rate: SampleRate,
     pub thread: ThreadId,
+    pub wants_interview: bool,
+    pub is_orb: bool,
 }
 
 pub struct Session {
@@ -69,11 +71,21 @@ impl Session {
     }
 
     pub async fn run(mut self, mut socket: WebSocket) {
+        if self.terms.is_orb {
+            self.services.assistant.set_has_light(true);
+        }
         self.converse(&mut socket).await.ok();
+        if self.terms.is_orb && self.services.orbs.receiver_count() == 0 {
+            self.services.assistant.set_has_light(false);
+        }
     }
 
     async fn converse(&mut self, socket: &mut WebSocket) -> Result<(), Closed> {
         let Terms { in_rate, out_rate, .. } = self.terms;
+        if self.terms.wants_interview {
+            self.dialogue.interview_on_first_run();
+        }
+        let mut listen = self.terms.is_orb.then(|| self.services.orbs.subscribe());
         let mut presence = self.services.assistant.controls.presence();
         let at_first = *presence.borrow_and_update();
         for greeting in [
@@ -97,6 +109,9 @@ impl Session {
                     Input::Transcribed(job, text)
                 }),
                 cue = self.dialogue.cue(self.engine.is_quiet()) => self.take_cue(socket, cue).await?,
+                Some(()) = async { listen.as_mut()?.changed().await.ok() } => {
+                    send(socket, text_frame(&ServerEvent::Listen)).await.map(|()| None)?
+                }
                 Ok(()) = presence.changed() => {
                     let event = ServerEvent::Presence { presence: *presence.borrow_and_update() };
                     send(socket, text_frame(&event)).await.map(|()| None)?
@@ -116,6 +131,9 @@ impl Session {
         match cue {
             Cue::Show(approval) => {
                 send(socket, text_frame(&ServerEvent::Approval(approval))).await.map(|()| None)
+            }
+            Cue::Choices(choices) => {
+                send(socket, text_frame(&ServerEvent::Choices { choices })).await.map(|()| None)
             }
             Cue::Due { text, rings } => {
                 self.respond(text);

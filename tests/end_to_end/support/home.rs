@@ -72,6 +72,7 @@ impl Home {
         home.with("LANTERN_HOME", &folder)
             .with("LANTERN_MODELS", models_folder().to_str().unwrap())
             .with("LANTERN_PORT", "0")
+            .with("DISPLAY", "")
             .with("LANTERN_TOKEN", TOKEN)
             // Keeps the tests away from the keychain of whoever runs them.
             .with("DBUS_SESSION_BUS_ADDRESS", &format!("unix:path={folder}/bus"))

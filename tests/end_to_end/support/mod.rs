@@ -1,6 +1,8 @@
 mod home;
 pub mod model;
 mod socket;
+#[cfg(target_os = "linux")]
+pub mod sound;
 
 use std::time::Duration;
 

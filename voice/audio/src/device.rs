@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use cpal::ErrorKind;
+use cpal::traits::{DeviceTrait, HostTrait};
 
 #[derive(Debug, thiserror::Error)]
 pub enum DeviceError {
@@ -63,8 +64,43 @@ pub(crate) fn brief(error: impl ToString) -> String {
     error.to_string().split(['.', '\n']).next().unwrap_or_default().to_owned()
 }
 
+/// The one with this in its name, or else the default, and its whole name.
+pub(crate) fn choose(
+    is_input: bool,
+    wanted: Option<&str>,
+) -> Result<(cpal::Device, String), String> {
+    let host = quiet_host();
+    let device = match wanted {
+        None if is_input => host.default_input_device().ok_or("none was found")?,
+        None => host.default_output_device().ok_or("none was found")?,
+        Some(wanted) => {
+            let is_it = |device: &cpal::Device| {
+                name_of(device).to_lowercase().contains(&wanted.to_lowercase())
+            };
+            all(is_input).find(is_it).ok_or_else(|| format!("none is named {wanted:?}"))?
+        }
+    };
+    let name = name_of(&device);
+    Ok((device, name))
+}
+
+pub fn device_names(is_input: bool) -> Vec<String> {
+    let mut names: Vec<_> = all(is_input).map(|device| name_of(&device)).collect();
+    names.dedup();
+    names
+}
+
+fn all(is_input: bool) -> impl Iterator<Item = cpal::Device> {
+    let host = quiet_host();
+    if is_input { host.input_devices() } else { host.output_devices() }.into_iter().flatten()
+}
+
+fn name_of(device: &cpal::Device) -> String {
+    device.description().map(|own| own.name().into()).unwrap_or_default()
+}
+
 /// ALSA prints a page of its own for every device that it cannot open.
-pub(crate) fn quiet_host() -> cpal::Host {
+fn quiet_host() -> cpal::Host {
     #[cfg(target_os = "linux")]
     alsa::Output::local_error_handler().ok();
     cpal::default_host()

@@ -1,12 +1,12 @@
 use std::time::{Duration, Instant};
 
-use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
+use cpal::traits::{DeviceTrait, StreamTrait};
 use cpal::{BufferSize, FromSample, SampleFormat, SizedSample, StreamConfig, SupportedBufferSize};
 use lantern_protocol::SampleRate;
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use crate::Resampler;
-use crate::device::{DeviceError, Fault, brief, quiet_host};
+use crate::device::{DeviceError, Fault, brief, choose};
 
 /// How much sound can wait to be read.
 const BACKLOG: Duration = Duration::from_secs(4);
@@ -15,8 +15,9 @@ const PERIOD: Duration = Duration::from_millis(20);
 /// A device that gives nothing for this long has gone away, whether or not it says so.
 const DEAD_AFTER: Duration = Duration::from_secs(5);
 
-/// The default microphone, open for exactly as long as this value lives.
+/// A microphone, open for exactly as long as this value lives.
 pub struct Microphone {
+    pub name: String,
     _stream: cpal::Stream,
     captured: Consumer<f32>,
     resampler: Resampler,
@@ -26,12 +27,12 @@ pub struct Microphone {
 
 impl Microphone {
     /// Opens the device in its own format. `read` converts to `rate`.
-    pub fn open(rate: SampleRate) -> Result<Self, DeviceError> {
-        Self::start(rate).map_err(DeviceError::Microphone)
+    pub fn open(rate: SampleRate, name: Option<&str>) -> Result<Self, DeviceError> {
+        Self::start(rate, name).map_err(DeviceError::Microphone)
     }
 
-    fn start(rate: SampleRate) -> Result<Self, String> {
-        let device = quiet_host().default_input_device().ok_or("none was found")?;
+    fn start(rate: SampleRate, name: Option<&str>) -> Result<Self, String> {
+        let (device, name) = choose(true, name)?;
         let format = device.default_input_config().map_err(brief)?;
         let own_rate = SampleRate::new(format.sample_rate()).ok_or("it has no sample rate")?;
         let mut config = format.config();
@@ -56,7 +57,7 @@ impl Microphone {
         let stream = build(&device, config, producer, &fault).map_err(brief)?;
         stream.play().map_err(brief)?;
         let resampler = Resampler::new(own_rate, rate);
-        Ok(Self { _stream: stream, captured, resampler, fault, last_sound: Instant::now() })
+        Ok(Self { name, _stream: stream, captured, resampler, fault, last_sound: Instant::now() })
     }
 
     /// All that has been captured since the last call.

@@ -2,21 +2,25 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use cpal::traits::HostTrait;
 use lantern_protocol::SampleRate;
 use rodio::{ChannelCount, DeviceSinkBuilder, MixerDeviceSink, Source};
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use crate::Resampler;
-use crate::device::{DeviceError, Fault, brief, quiet_host};
+use crate::device::{DeviceError, Fault, brief, choose};
 
 /// How much sound can wait to be played.
 const BACKLOG: Duration = Duration::from_secs(10);
 
-/// The default speaker. It plays what it is given, and silence in between.
+/// A speaker. It plays what it is given, and silence in between.
 pub struct Speaker {
+    pub name: String,
     _sink: MixerDeviceSink,
     queue: Producer<f32>,
+    /// Played over the rest, and never cleared.
+    tones: Producer<f32>,
+    played: Consumer<f32>,
+    to_hearing: Resampler,
     resampler: Resampler,
     rate: SampleRate,
     own_rate: SampleRate,
@@ -27,12 +31,12 @@ pub struct Speaker {
 }
 
 impl Speaker {
-    pub fn open(rate: SampleRate) -> Result<Self, DeviceError> {
-        Self::start(rate).map_err(DeviceError::Speaker)
+    pub fn open(rate: SampleRate, name: Option<&str>) -> Result<Self, DeviceError> {
+        Self::start(rate, name).map_err(DeviceError::Speaker)
     }
 
-    fn start(rate: SampleRate) -> Result<Self, String> {
-        let device = quiet_host().default_output_device().ok_or("none was found")?;
+    fn start(rate: SampleRate, name: Option<&str>) -> Result<Self, String> {
+        let (device, name) = choose(false, name)?;
         let fault = Fault::default();
         let builder = DeviceSinkBuilder::from_device(device).map_err(brief)?;
         let sink = builder.with_error_callback(fault.reporter()).open_sink_or_fallback();
@@ -41,9 +45,34 @@ impl Speaker {
         let own_rate = SampleRate(sink.config().sample_rate());
         let (queue, waiting) = RingBuffer::new(own_rate.samples_in(BACKLOG));
         let resume_at = Arc::new(AtomicUsize::new(0));
-        sink.mixer().add(Feed { waiting, taken: 0, resume_at: resume_at.clone(), rate: own_rate });
+        let ((tones, waiting_tones), (copy, played)) = (
+            RingBuffer::new(own_rate.samples_in(BACKLOG)),
+            RingBuffer::new(own_rate.samples_in(BACKLOG)),
+        );
+        sink.mixer().add(Feed {
+            waiting,
+            tones: waiting_tones,
+            copy,
+            taken: 0,
+            resume_at: resume_at.clone(),
+            rate: own_rate,
+        });
         let resampler = Resampler::new(rate, own_rate);
-        Ok(Self { _sink: sink, queue, resampler, rate, own_rate, queued: 0, resume_at, fault })
+        let to_hearing = Resampler::new(own_rate, SampleRate::HEARING);
+        Ok(Self {
+            name,
+            _sink: sink,
+            queue,
+            tones,
+            played,
+            to_hearing,
+            resampler,
+            rate,
+            own_rate,
+            queued: 0,
+            resume_at,
+            fault,
+        })
     }
 
     /// The caller keeps `waiting` to a few seconds.
@@ -56,6 +85,18 @@ impl Speaker {
             self.queued += 1;
         }
         Ok(())
+    }
+
+    pub fn chime(&mut self, tone: fn(SampleRate) -> Vec<f32>) {
+        tone(self.own_rate).into_iter().try_for_each(|sample| self.tones.push(sample)).ok();
+    }
+
+    /// All that the device has taken since the last call, silence too, at `SampleRate::HEARING`.
+    pub fn played(&mut self) -> Result<Vec<f32>, DeviceError> {
+        self.fault.check().map_err(DeviceError::Speaker)?;
+        Ok(self
+            .to_hearing
+            .process(&std::iter::from_fn(|| self.played.pop().ok()).collect::<Vec<_>>()))
     }
 
     /// Drops what has not been played.
@@ -73,6 +114,8 @@ impl Speaker {
 /// Runs in the audio callback, so it neither locks nor allocates.
 struct Feed {
     waiting: Consumer<f32>,
+    tones: Consumer<f32>,
+    copy: Producer<f32>,
     taken: usize,
     resume_at: Arc<AtomicUsize>,
     rate: SampleRate,
@@ -82,13 +125,16 @@ impl Iterator for Feed {
     type Item = f32;
 
     fn next(&mut self) -> Option<f32> {
-        while let Ok(sample) = self.waiting.pop() {
+        let speech = loop {
+            let Ok(sample) = self.waiting.pop() else { break 0.0 };
             self.taken += 1;
             if self.taken > self.resume_at.load(Ordering::Relaxed) {
-                return Some(sample);
+                break sample;
             }
-        }
-        Some(0.0)
+        };
+        let sample = (speech + self.tones.pop().unwrap_or_default()).clamp(-1.0, 1.0);
+        self.copy.push(sample).ok();
+        Some(sample)
     }
 }
 

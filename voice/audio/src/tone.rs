@@ -12,6 +12,16 @@ pub fn ring(rate: SampleRate) -> Vec<f32> {
     notes(&[1_046.5, 1_318.5, 1_568.0], 0.4, rate)
 }
 
+/// The microphone opens.
+pub fn rising(rate: SampleRate) -> Vec<f32> {
+    notes(&[784.0, 1_174.7], 0.18, rate)
+}
+
+/// It closes.
+pub fn falling(rate: SampleRate) -> Vec<f32> {
+    notes(&[880.0, 587.3], 0.14, rate)
+}
+
 fn notes(pitches: &[f32], level: f32, rate: SampleRate) -> Vec<f32> {
     let length = rate.samples_in(NOTE);
     let sample = |pitch: f32, index: usize| {

@@ -9,6 +9,7 @@ use crate::routines::schedule::dates;
 const CODES: [&str; 7] = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"];
 /// "Friday the 3rd of May" is a slip if it is further off than this.
 const FURTHEST_DAYS: i32 = 730;
+const FURTHEST_WITH_NO_MONTH: i32 = 70;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Days {
@@ -183,10 +184,15 @@ impl Days {
         let (first, last) = self
             .stretch(today)
             .unwrap_or((soonest, today.saturating_add((2 * FURTHEST_DAYS + 2).days())));
+        let furthest = if self.month.is_none() && !self.numbers.is_empty() {
+            FURTHEST_WITH_NO_MONTH
+        } else {
+            FURTHEST_DAYS
+        };
         let last = if self.weekdays.is_empty() {
             last
         } else {
-            last.min(first.saturating_add(FURTHEST_DAYS.days()))
+            last.min(first.saturating_add(furthest.days()))
         };
         let rule = match (self.has_rule(), self.is_by_year()) {
             (true, true) => format!("FREQ=YEARLY{}", self.filters(true)?),

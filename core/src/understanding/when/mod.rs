@@ -175,6 +175,15 @@ impl When {
         is_its_day && self.times.describes(seconds_into_day(due))
     }
 
+    /// Whether it picks out some of a series' runs, as "tomorrow" does.
+    pub fn names_a_day(&self) -> bool {
+        !self.repeat.recurs() && (!self.days.is_empty() || self.after.is_some())
+    }
+
+    pub fn recurs(&self) -> bool {
+        self.repeat.recurs()
+    }
+
     pub fn has_hour(&self) -> bool {
         self.times.has_hour()
     }

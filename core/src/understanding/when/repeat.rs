@@ -158,6 +158,8 @@ impl Repeat {
         {
             return None;
         }
+        // "Every six months" is counted from now, and not from the next month.
+        let counts_from_start = !days.has_rule() && days.month.is_none() && unit > DAY;
         if !days.has_rule() {
             match unit {
                 DAY => clocks.iter_mut().for_each(|clock| *clock %= DAY),
@@ -175,7 +177,11 @@ impl Repeat {
         clocks.dedup();
         let words =
             format!("{} at {}", in_words::days(unit, every, &days), in_words::times(&clocks));
-        Some((calendar(unit, every, days, start, clocks, setting)?, words))
+        let mut pattern = calendar(unit, every, days, start, clocks, setting)?;
+        if let (Pattern::Calendar { from, .. }, true) = (&mut pattern, counts_from_start) {
+            *from = start;
+        }
+        Some((pattern, words))
     }
 
     /// Every so many seconds, minutes or hours.
@@ -247,10 +253,9 @@ impl Repeat {
         };
         let last = match end {
             End::Times(count) => [first.timestamp()].into_iter().chain(slots).take(*count).last(),
-            End::Lasting(length)
-                if length.is_whole_days()
-                    && !matches!(schedule.pattern, Pattern::Interval { .. }) =>
-            {
+            End::Lasting(length) if !matches!(schedule.pattern, Pattern::Interval { .. }) => {
+                // "Every night for an hour" says how long each time is.
+                length.is_whole_days().then_some(())?;
                 end_of(first.date().checked_add(length.span).ok()?.yesterday().ok()?)
             }
             End::Lasting(length) => {

@@ -1,0 +1,389 @@
+//! What the orb does about each click and each event. It has no window, device, socket or clock.
+
+#[cfg(test)]
+mod tests;
+
+use std::time::{Duration, Instant};
+
+use lantern_config::FollowUp;
+use lantern_protocol::{ClientEvent, Outcome, Presence, PresenceChange, ServerEvent, State};
+
+use crate::DATA;
+use crate::view::{Caption, Chip, Choice, Expression, View};
+
+const FOLLOW_UP: Duration = Duration::from_secs(6);
+const MOOD: Duration = Duration::from_millis(2_500);
+const MENU: Duration = Duration::from_secs(8);
+/// A caption stays for long enough to be read, since the machine may be muted.
+const CAPTION: Duration = Duration::from_secs(4);
+const CAPTION_A_CHARACTER: Duration = Duration::from_millis(45);
+const LONGEST_CAPTION: Duration = Duration::from_secs(25);
+const WITH_CHIPS: Duration = Duration::from_secs(45);
+
+pub enum Input {
+    Click,
+    RightClick,
+    Chose(Choice),
+    Server(ServerEvent),
+    Disconnected,
+    /// The microphone could not be opened, or has failed for good.
+    Deaf(String),
+    Note(String),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Action {
+    Send(ClientEvent),
+    Presence(PresenceChange),
+    ClearSound,
+    Chime,
+    NeverOfferWatching,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Ear {
+    Closed,
+    /// A turn was begun by a click, and the gateway has not yet said that it is listening.
+    Starting,
+    /// Through a spoken turn and its reply.
+    Open,
+    /// For an answer, until then.
+    Waiting(Instant),
+}
+
+pub struct Mind {
+    follow_up: FollowUp,
+    /// None while there is no gateway.
+    presence: Option<Presence>,
+    has_connected: bool,
+    state: State,
+    ear: Ear,
+    caption: Caption,
+    caption_until: Option<Instant>,
+    /// The next words begin a new caption.
+    is_caption_old: bool,
+    /// Shown once the reply has been said.
+    choices: Vec<String>,
+    is_answering: bool,
+    /// Lantern was paused during this turn.
+    is_question_dropped: bool,
+    mood: Option<(Expression, Instant)>,
+    menu_until: Option<Instant>,
+    offers_watching: bool,
+    is_quitting: bool,
+    actions: Vec<Action>,
+}
+
+fn chip(label: &str, choice: Choice) -> Chip {
+    Chip { label: label.into(), choice }
+}
+
+impl Mind {
+    pub fn new(follow_up: FollowUp, offers_watching: bool) -> Self {
+        Self {
+            follow_up,
+            presence: None,
+            has_connected: false,
+            state: State::Idle,
+            ear: Ear::Closed,
+            caption: Caption { note: DATA.words.starting.clone(), ..Caption::default() },
+            caption_until: None,
+            is_caption_old: true,
+            choices: Vec::new(),
+            is_answering: false,
+            is_question_dropped: false,
+            mood: None,
+            menu_until: None,
+            offers_watching,
+            is_quitting: false,
+            actions: Vec::new(),
+        }
+    }
+
+    pub fn handle(&mut self, now: Instant, input: Input) -> Vec<Action> {
+        match input {
+            Input::Click if self.menu_until.take().is_some() => {}
+            Input::Click => self.click(now),
+            Input::RightClick => self.menu_until = self.menu_until.xor(Some(now + MENU)),
+            Input::Chose(choice) => self.choose(choice),
+            Input::Server(event) => self.receive(now, event),
+            Input::Disconnected if self.presence.take().is_some() => {
+                (self.state, self.ear, self.choices) = (State::Idle, Ear::Closed, Vec::new());
+                self.caption = Caption::default();
+                self.actions.push(Action::ClearSound);
+                self.note(now, DATA.words.lost.clone());
+            }
+            Input::Disconnected => {}
+            Input::Deaf(reason) => {
+                self.close_ear();
+                self.mood = Some((Expression::Trouble, now + 2 * MOOD));
+                self.note(now, reason);
+            }
+            Input::Note(note) => self.note(now, note),
+        }
+        std::mem::take(&mut self.actions)
+    }
+
+    /// Ends whatever was to last until now.
+    pub fn expire(&mut self, now: Instant) {
+        self.mood.take_if(|mood| mood.1 <= now);
+        self.menu_until.take_if(|until| *until <= now);
+        if self.state == State::Idle && matches!(self.ear, Ear::Waiting(until) if until <= now) {
+            self.ear = Ear::Closed;
+        }
+        if self.is_at_rest() && self.caption_until.take_if(|until| *until <= now).is_some() {
+            self.caption = Caption::default();
+        }
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        let waiting = if let (Ear::Waiting(until), State::Idle) = (self.ear, self.state) {
+            Some(until)
+        } else {
+            None
+        };
+        let caption = self.caption_until.filter(|_| self.is_at_rest());
+        [waiting, caption, self.mood.map(|mood| mood.1), self.menu_until]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    pub fn wants_microphone(&self) -> bool {
+        self.ear != Ear::Closed
+    }
+
+    /// Without the ring and the levels, which only the devices know.
+    pub fn view(&self) -> View {
+        let expression = match (self.presence, self.state, self.mood) {
+            (None, ..) if self.has_connected => Expression::Trouble,
+            (None, ..) => Expression::Asleep,
+            _ if self.ear == Ear::Starting => Expression::Listening,
+            (_, State::Listening, _) => Expression::Listening,
+            (.., Some((Expression::Trouble, _))) => Expression::Trouble,
+            (_, State::Thinking, _) => Expression::Thinking,
+            (_, State::Speaking, _) => Expression::Talking,
+            (.., Some((mood, _))) => mood,
+            _ if self.wants_microphone() => Expression::Listening,
+            _ if !self.caption.chips.is_empty() => Expression::HasSomethingToSay,
+            (Some(Presence::Watching), ..) => Expression::Watching,
+            (Some(Presence::Resting), ..) => Expression::Calm,
+            (Some(Presence::Paused), ..) => Expression::Asleep,
+        };
+        let caption = self.menu_until.map_or_else(|| self.caption.clone(), |_| self.menu());
+        View {
+            expression,
+            is_lit: self.presence == Some(Presence::Watching),
+            caption,
+            is_quitting: self.is_quitting,
+            ..View::default()
+        }
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.state == State::Idle && self.ear == Ear::Closed
+    }
+
+    fn menu(&self) -> Caption {
+        let (words, change) = (&DATA.words, |label, change| chip(label, Choice::Presence(change)));
+        let mut chips = match self.presence {
+            Some(Presence::Watching) => vec![
+                change(&words.stop_watching, PresenceChange::StopWatching),
+                change(&words.pause, PresenceChange::Pause),
+            ],
+            Some(Presence::Resting) => vec![
+                change(&words.watch, PresenceChange::Watch),
+                change(&words.pause, PresenceChange::Pause),
+            ],
+            Some(Presence::Paused) => vec![change(&words.resume, PresenceChange::Resume)],
+            None => Vec::new(),
+        };
+        chips.push(chip(&words.quit, Choice::Quit));
+        Caption { chips, is_menu: true, ..Caption::default() }
+    }
+
+    fn click(&mut self, now: Instant) {
+        if self.presence.is_none() {
+            let words = &DATA.words;
+            return self
+                .note(now, if self.has_connected { &words.lost } else { &words.starting }.clone());
+        }
+        if self.ear == Ear::Starting || (self.state == State::Listening && self.wants_microphone())
+        {
+            return self.actions.push(Action::Send(ClientEvent::Stop));
+        }
+        if self.state != State::Idle {
+            self.actions.extend([Action::ClearSound, Action::Send(ClientEvent::Interrupt)]);
+        }
+        self.actions.push(Action::Send(ClientEvent::Start));
+        // A gateway that is listening already will not say so again.
+        self.ear = if self.state == State::Listening { Ear::Open } else { Ear::Starting };
+        (self.mood, self.is_caption_old) = (None, true);
+        self.caption.note.clear();
+        if std::mem::take(&mut self.offers_watching) && self.presence == Some(Presence::Resting) {
+            let words = &DATA.words;
+            let chips = vec![
+                chip(&words.watch, Choice::Presence(PresenceChange::Watch)),
+                chip(&words.never_ask, Choice::NeverOfferWatching),
+            ];
+            self.caption =
+                Caption { note: words.not_watching.clone(), chips, ..Caption::default() };
+        }
+    }
+
+    fn close_ear(&mut self) {
+        if std::mem::replace(&mut self.ear, Ear::Closed) == Ear::Starting
+            || self.state == State::Listening
+        {
+            self.actions.push(Action::Send(ClientEvent::Stop));
+        }
+    }
+
+    fn choose(&mut self, choice: Choice) {
+        if self.menu_until.take().is_none() {
+            self.caption.chips.clear();
+            self.caption.note.clear();
+        }
+        match choice {
+            Choice::Say(text) => {
+                self.begin_caption();
+                self.close_ear();
+                self.caption.heard = text.clone();
+                self.actions.push(Action::Send(ClientEvent::Text { text }));
+            }
+            Choice::Presence(change) => self.actions.push(Action::Presence(change)),
+            Choice::NeverOfferWatching => self.actions.push(Action::NeverOfferWatching),
+            Choice::Quit => self.is_quitting = true,
+        }
+    }
+
+    fn receive(&mut self, now: Instant, event: ServerEvent) {
+        match event {
+            ServerEvent::Ready { .. } => {
+                (self.has_connected, self.caption) = (true, Caption::default())
+            }
+            ServerEvent::Presence { presence } => self.take_presence(presence),
+            ServerEvent::State { state } => {
+                self.state = state;
+                self.ear = match (self.ear, state) {
+                    (Ear::Starting, State::Listening) | (Ear::Waiting(_), State::Speaking) => {
+                        Ear::Open
+                    }
+                    (Ear::Open, State::Idle) => Ear::Closed,
+                    (ear, _) => ear,
+                };
+                self.keep_caption(now);
+            }
+            ServerEvent::Transcript { text, is_final } => {
+                // Words over a reply may yet turn out to be a noise.
+                if is_final || self.is_caption_old {
+                    self.is_caption_old = true;
+                    self.begin_caption();
+                    (self.caption.heard, self.is_caption_old) = (text, !is_final);
+                }
+            }
+            ServerEvent::Reply { text } => {
+                self.begin_caption();
+                self.caption.reply += &text;
+            }
+            ServerEvent::Due { rings } => self.actions.extend(rings.then_some(Action::Chime)),
+            ServerEvent::Choices { choices } => self.choices = choices,
+            ServerEvent::Approval(_) => {
+                self.choices = vec![DATA.words.yes.clone(), DATA.words.no.clone()]
+            }
+            ServerEvent::Clear => self.actions.push(Action::ClearSound),
+            ServerEvent::Done { outcome, .. } => self.end_turn(now, outcome),
+            ServerEvent::Error(problem) => {
+                self.mood = Some((Expression::Trouble, now + 2 * MOOD));
+                self.note(now, problem.message);
+            }
+            ServerEvent::Listen => self.click(now),
+        }
+    }
+
+    fn take_presence(&mut self, presence: Presence) {
+        let was_going =
+            self.presence.replace(presence).is_some_and(|last| last != Presence::Paused);
+        self.offers_watching &= presence != Presence::Watching;
+        if presence == Presence::Paused && was_going {
+            // A pause ends the interview, and any wait for an answer.
+            self.caption.chips.clear();
+            self.is_question_dropped = self.state != State::Idle;
+            self.close_ear();
+        }
+    }
+
+    fn end_turn(&mut self, now: Instant, outcome: Outcome) {
+        let choices = std::mem::take(&mut self.choices);
+        let is_dropped = std::mem::take(&mut self.is_question_dropped);
+        self.is_caption_old = true;
+        match outcome {
+            Outcome::Completed if is_dropped => {}
+            Outcome::Completed => {
+                let asks = self.caption.reply.trim_end().ends_with(['?', '？', '؟'])
+                    || !choices.is_empty();
+                if std::mem::replace(&mut self.is_answering, !choices.is_empty()) && !asks {
+                    self.mood = Some((Expression::Glad, now + MOOD));
+                }
+                let listens = match self.follow_up {
+                    FollowUp::Never => false,
+                    FollowUp::Questions => asks,
+                    FollowUp::Always => {
+                        asks || (self.ear == Ear::Open && !self.caption.reply.is_empty())
+                    }
+                };
+                self.ear = match self.ear {
+                    Ear::Starting => Ear::Starting,
+                    _ if listens => Ear::Waiting(now + FOLLOW_UP),
+                    Ear::Waiting(_) => Ear::Open,
+                    ear => ear,
+                };
+                if !choices.is_empty() {
+                    self.caption.note.clear();
+                    self.caption.chips = choices
+                        .iter()
+                        .map(|words| chip(words, Choice::Say(words.clone())))
+                        .collect();
+                }
+            }
+            Outcome::Empty if self.ear == Ear::Open => {
+                self.mood = Some((Expression::Puzzled, now + MOOD));
+                self.caption.note = if self.caption.note.is_empty() {
+                    &DATA.words.nothing_heard
+                } else {
+                    &self.caption.note
+                }
+                .clone();
+            }
+            _ => {}
+        }
+        self.keep_caption(now);
+    }
+
+    /// The offer to watch outlasts the turn that it came with.
+    fn begin_caption(&mut self) {
+        if std::mem::take(&mut self.is_caption_old) {
+            let Caption { heard, reply, note, chips, .. } = &mut self.caption;
+            chips.retain(|chip| !matches!(chip.choice, Choice::Say(_)));
+            (*heard, *reply) = Default::default();
+            if chips.is_empty() && *note != DATA.words.no_speaker {
+                note.clear();
+            }
+        }
+    }
+
+    fn note(&mut self, now: Instant, note: String) {
+        self.caption.note = note;
+        self.keep_caption(now);
+    }
+
+    fn keep_caption(&mut self, now: Instant) {
+        let reading = CAPTION_A_CHARACTER
+            * (self.caption.reply.chars().count() + self.caption.note.chars().count()) as u32;
+        let has_answers =
+            self.caption.chips.iter().any(|chip| matches!(chip.choice, Choice::Say(_)));
+        self.caption_until = Some(
+            now + if has_answers { WITH_CHIPS } else { LONGEST_CAPTION.min(CAPTION + reading) },
+        );
+    }
+}

@@ -1,0 +1,82 @@
+//! The orb runs in a process of its own: it needs the main thread, it may crash for want of GL, and
+//! it must hold no provider's key.
+
+use std::fs::File;
+use std::future::pending;
+use std::io::{BufRead, stdin};
+use std::process::Stdio;
+
+use anyhow::{Result, ensure};
+use lantern_config::{AtPath, Config, Environment};
+use lantern_face::Client;
+use lantern_gateway::find_running;
+use lantern_identity::Token;
+use secrecy::{ExposeSecret, SecretString};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+
+use crate::connection::Connection;
+
+const OPENED: &str = "opened";
+
+/// Until it is quit. False if no window can be opened here.
+pub async fn run(config: &Config) -> Result<bool> {
+    if cfg!(target_os = "linux") && config.environment.get("DISPLAY").is_none() {
+        return Ok(false);
+    }
+    let path = config.paths.orb_lock();
+    let lock = File::create(&path).at(&path)?;
+    if lock.try_lock().is_err() {
+        eprintln!("Lantern is already open.");
+        // That orb may have lost its gateway.
+        let connection = Connection::lasting(config).await?;
+        return if connection.own.is_some() { pending().await } else { Ok(true) };
+    }
+    let mut window = lantern_process::async_command(std::env::current_exe()?)
+        .arg("orb-window")
+        .stderr(Stdio::inherit())
+        .spawn()?;
+    let (Some(mut input), Some(output)) = (window.stdin.take(), window.stdout.take()) else {
+        return Ok(false);
+    };
+    input
+        .write_all(format!("{}\n", Token::of_owner(config)?.secret().expose_secret()).as_bytes())
+        .await
+        .ok();
+    let mut lines = BufReader::new(output).lines();
+    loop {
+        match lines.next_line().await? {
+            Some(line) if line == OPENED => break,
+            Some(_) => {}
+            None => return Ok(false),
+        }
+    }
+    let serve = async {
+        let _connection = Connection::lasting(config).await?;
+        pending().await
+    };
+    tokio::select! {
+        failed = serve => failed,
+        status = window.wait() => {
+            ensure!(status?.success(), "The orb has stopped; start it again, or use `lantern talk`.");
+            Ok(true)
+        }
+    }
+}
+
+/// It reads the token from its input, and ends when that closes.
+pub fn window() -> Result<()> {
+    std::panic::set_hook(Box::new(|panic| {
+        eprintln!("The orb cannot be drawn ({}).", panic.payload_as_str().unwrap_or("it crashed"))
+    }));
+    let config = Config::load(Environment::of_this_process())?;
+    let token: SecretString = stdin().lock().lines().next().transpose()?.unwrap_or_default().into();
+    std::thread::spawn(|| {
+        stdin().lock().lines().map_while(Result::ok).for_each(drop);
+        std::process::exit(0);
+    });
+    let paths = config.paths.clone();
+    let find =
+        async move || Some(Client::on_loopback(find_running(&paths).await.ok()??, token.clone()));
+    lantern_orb::run(config, find, || println!("{OPENED}"));
+    Ok(())
+}
