@@ -47,7 +47,9 @@ pub async fn turn(
                 eprint!("{}\n{} [y/N] ", details(&approval), harmless(&approval.question));
                 asked = Some(approval.id);
             }
-            ChatEvent::Tool(report) if print && stdin().is_terminal() => {
+            ChatEvent::Tool(report)
+                if print && stdin().is_terminal() && report.name != "interview" =>
+            {
                 eprintln!("({}: {})", report.name, format!("{:?}", report.status).to_lowercase());
             }
             ChatEvent::Reply { .. } | ChatEvent::Tool(_) => {}

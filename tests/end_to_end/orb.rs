@@ -225,7 +225,7 @@ async fn from_the_first_run_to_a_restart() {
     let (lit, (x, y)) = (desktop.look().await, desktop.centre().await);
     desktop
         .on_it(&format!(
-            "mousedown 1 mousemove {} {y} mousemove 300 400 sleep 0.3 mouseup 1 click 4 click 4",
+            "mousedown 1 mousemove {} {y} sleep 0.3 mousemove 600 100 sleep 0.3 mousemove 300 400 sleep 0.3 mouseup 1 click 4 click 4",
             x - 20
         ))
         .await;

@@ -184,7 +184,7 @@ impl Assistant {
             }
             routine.steps = steps;
         }
-        match (name, task) {
+        match (name.filter(|name| !name.trim().is_empty()), task) {
             (_, Some(task)) if !acts => routine.name = task,
             (Some(name), _) => routine.name = name,
             (None, Some(task)) if is_named_for_its_steps => routine.name = task,

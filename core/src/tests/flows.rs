@@ -138,3 +138,11 @@ async fn an_action_that_fails_fails_its_run_and_what_nobody_waited_for_is_delive
     rig.assistant.finish().await;
     assert_eq!(said(&rig), [USUAL]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_routine_with_a_blank_name_is_named_for_its_steps() {
+    let rig = Rig::new("");
+    let id = rig
+        .add(json!({ "name": " ", "when": "every day at 10", "steps": [{ "say": "Stretch." }] }));
+    assert!(rig.assistant.routine(&id).unwrap().name.contains("Stretch"));
+}

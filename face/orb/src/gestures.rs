@@ -22,6 +22,8 @@ pub struct Gestures {
     pixels_a_point: f32,
     /// Of the window, which may grow while the button is down.
     pub corner: (f32, f32),
+    /// The left button is still down, whatever the events say.
+    pub is_held: bool,
     pub done: Vec<Gesture>,
     pub pointer: Option<(f32, f32)>,
     pressed_at: Option<(f32, f32)>,
@@ -31,6 +33,16 @@ pub struct Gestures {
 impl Gestures {
     pub fn is_pressed(&self) -> bool {
         self.pressed_at.is_some()
+    }
+
+    /// Takes the state of the button and the pointer from the desktop, in case their events were lost.
+    pub fn catch_up(&mut self, is_down: bool, (x, y): (f32, f32)) {
+        if is_down || self.is_carrying {
+            self.mouse_motion_event(x - self.corner.0, y - self.corner.1);
+        }
+        if !is_down && !self.done.iter().any(|gesture| matches!(gesture, Gesture::Press(..))) {
+            self.mouse_button_up_event(MouseButton::Left, x, y);
+        }
     }
 
     pub fn new(pixels_a_point: f32) -> Self {
@@ -67,7 +79,9 @@ impl EventHandler for Gestures {
     fn mouse_button_up_event(&mut self, button: MouseButton, _: f32, _: f32) {
         if button == MouseButton::Right {
             self.done.push(Gesture::RightClick);
-        } else if let Some(from) = self.pressed_at.take_if(|_| button == MouseButton::Left) {
+        } else if let Some(from) =
+            self.pressed_at.take_if(|_| button == MouseButton::Left && !self.is_held)
+        {
             self.done.push(if std::mem::take(&mut self.is_carrying) {
                 Gesture::Drop
             } else {

@@ -92,10 +92,7 @@ pub async fn show(
         if view.is_quitting {
             return Ok(());
         }
-        repeat_all_miniquad_input(&mut screen.gestures, subscriber);
-        std::mem::take(&mut screen.gestures.done)
-            .into_iter()
-            .for_each(|gesture| screen.take(gesture));
+        screen.read_gestures(subscriber);
         let seconds = std::mem::replace(&mut last_frame, Instant::now()).elapsed().as_secs_f32();
         let (pose, wait) = animation.advance(&view, seconds.min(LONGEST_FRAME));
         screen.arrange(view.caption, pose.swell, pose.ring.is_some())?;
@@ -110,6 +107,18 @@ pub async fn show(
 }
 
 impl Screen {
+    fn read_gestures(&mut self, subscriber: usize) {
+        let is_down = self.gestures.is_pressed().then(|| self.window.is_button_down()).flatten();
+        self.gestures.is_held = is_down == Some(true);
+        repeat_all_miniquad_input(&mut self.gestures, subscriber);
+        if let Some(is_down) = is_down
+            && let Some((x, y)) = self.window.pointer()
+        {
+            self.gestures.catch_up(is_down, (x as f32 * self.density, y as f32 * self.density));
+        }
+        std::mem::take(&mut self.gestures.done).into_iter().for_each(|gesture| self.take(gesture));
+    }
+
     fn take(&mut self, gesture: Gesture) {
         let (centre, mut input) = (self.layout.centre, None);
         match gesture {

@@ -134,6 +134,11 @@ impl Window {
         Ok(())
     }
 
+    /// None: the events are relied on.
+    pub fn is_button_down(&self) -> Option<bool> {
+        None
+    }
+
     pub fn pointer(&self) -> Option<(i32, i32)> {
         // SAFETY: a class method with no arguments.
         let point: NSPoint = unsafe { msg_send![class!(NSEvent), mouseLocation] };

@@ -94,6 +94,11 @@ impl Window {
         }
     }
 
+    /// None: the events are relied on.
+    pub fn is_button_down(&self) -> Option<bool> {
+        None
+    }
+
     pub fn pointer(&self) -> Option<(i32, i32)> {
         let mut point = POINT { x: 0, y: 0 };
         // SAFETY: the point outlives the call.

@@ -12,7 +12,8 @@ use x11rb::protocol::randr::{ConnectionExt as _, NotifyMask};
 use x11rb::protocol::shape::{ConnectionExt as _, SK, SO};
 use x11rb::protocol::xproto::{
     AtomEnum, ChangeWindowAttributesAux, ClipOrdering, ConfigureWindowAux, ConnectionExt as _,
-    EventMask, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, KeyPressEvent, PropMode, Rectangle,
+    EventMask, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, KeyButMask, KeyPressEvent, PropMode,
+    QueryPointerReply, Rectangle,
 };
 use x11rb::rust_connection::RustConnection;
 use x11rb::wrapper::ConnectionExt as _;
@@ -219,8 +220,17 @@ impl Window {
         Ok(self.own.connection.sync()?)
     }
 
+    /// On X11, macroquad reports nothing outside the window, and a release as the pointer comes back.
+    pub fn is_button_down(&self) -> Option<bool> {
+        Some(self.query_pointer()?.mask.contains(KeyButMask::BUTTON1))
+    }
+
+    fn query_pointer(&self) -> Option<QueryPointerReply> {
+        self.own.connection.query_pointer(self.root).ok()?.reply().ok()
+    }
+
     pub fn pointer(&self) -> Option<(i32, i32)> {
-        let pointer = self.own.connection.query_pointer(self.root).ok()?.reply().ok()?;
+        let pointer = self.query_pointer()?;
         Some((pointer.root_x.into(), pointer.root_y.into()))
     }
 

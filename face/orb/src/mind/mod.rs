@@ -287,7 +287,13 @@ impl Mind {
                 self.caption.reply += &text;
             }
             ServerEvent::Due { rings } => self.actions.extend(rings.then_some(Action::Chime)),
-            ServerEvent::Choices { choices } => self.choices = choices,
+            ServerEvent::Choices { choices } => {
+                // A chip that is meant for this question must not land on the offer to watch.
+                if !std::mem::take(&mut self.caption.chips).is_empty() {
+                    self.caption.note.clear();
+                }
+                self.choices = choices
+            }
             ServerEvent::Approval(_) => {
                 self.choices = vec![DATA.words.yes.clone(), DATA.words.no.clone()]
             }
