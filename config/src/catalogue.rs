@@ -19,6 +19,7 @@ pub struct Catalogue {
     /// By operating system and processor.
     pub onnxruntime: BTreeMap<String, Wheel>,
     pub silero: Wheel,
+    pub smart_turn: Wheel,
 }
 
 #[derive(Deserialize)]

@@ -77,10 +77,13 @@ pub static PROMPTS: LazyLock<Prompts> =
 #[derive(Deserialize)]
 pub struct Phrases {
     pub short_answers: Vec<String>,
+    pub wake_word: String,
+    pub bench: [String; 2],
     pub silence: Vec<String>,
     pub courtesies: Vec<String>,
     pub backchannel: Vec<String>,
     pub unfinished: Vec<String>,
+    pub hesitations: Vec<String>,
     pub yes: Vec<String>,
     pub no: Vec<String>,
     pub forget_that: Vec<String>,
@@ -155,6 +158,20 @@ pub fn orb<T: DeserializeOwned>() -> T {
     parse(include_str!("../data/orb.toml"))
 }
 
+#[derive(Deserialize)]
+pub struct DeviceNotes {
+    pub missing: String,
+    pub hearing_through: String,
+    pub speaking_through: String,
+    pub back: String,
+    pub no_speaker: String,
+    pub speaker_muted: String,
+    pub microphone_muted: String,
+}
+
+pub static DEVICE_NOTES: LazyLock<DeviceNotes> =
+    LazyLock::new(|| parse(include_str!("../data/devices.toml")));
+
 /// How written English is said.
 #[derive(Deserialize)]
 pub struct English {
@@ -164,6 +181,7 @@ pub struct English {
     pub nothing_to_say: String,
     pub months: Vec<String>,
     pub conjunctions: Vec<String>,
+    pub determiners: Vec<String>,
     /// Written, then said. Their full stop never ends a sentence.
     pub leading_abbreviations: Vec<(String, String)>,
     /// Written, then said. Their full stop may also end a sentence.

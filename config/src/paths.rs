@@ -93,6 +93,11 @@ impl Paths {
         self.home.join("orb.json")
     }
 
+    /// How the user says the wake word.
+    pub fn voiceprint(&self) -> PathBuf {
+        self.home.join("wake.voiceprint")
+    }
+
     pub fn prompt_cache(&self) -> PathBuf {
         self.home.join("prompt-cache")
     }

@@ -20,7 +20,7 @@ use crate::model::Model;
 use crate::routines::{Delivery, Desktop, Scheduler};
 use crate::routing::Router;
 use crate::script::{Order, Script};
-use crate::store::{Ending, Store, TurnId};
+use crate::store::{Ending, Store, Turn, TurnId};
 use crate::tools::Registry;
 use crate::understanding::Setting;
 use crate::{Approvals, Clock, Controls, Event, Lineup, ThreadId, Web, blocking, memory, persona};
@@ -40,6 +40,8 @@ pub struct Request {
     /// Whether the caller sees a question in time to answer it.
     pub attended: bool,
     pub caller: Caller,
+    /// The turn that held the first half of these words, and gives way to this one.
+    pub replaces: Option<TurnId>,
 }
 
 /// Whose turn it is, and so what it may do.
@@ -59,7 +61,22 @@ pub enum Caller {
 impl Request {
     /// From the owner, who is there.
     pub fn new(thread: ThreadId, said: String, style: Style) -> Self {
-        Self { thread, said, style, tier: None, attended: true, caller: Caller::Owner }
+        Self {
+            thread,
+            said,
+            style,
+            tier: None,
+            attended: true,
+            caller: Caller::Owner,
+            replaces: None,
+        }
+    }
+
+    /// The thread's latest turns, newest first.
+    pub(crate) fn earlier_turns(&self, store: &Store, limit: u32) -> Result<Vec<Turn>, Problem> {
+        let mut turns = store.turns(Some(&self.thread), None, limit)?;
+        turns.retain(|turn| Some(turn.id) != self.replaces);
+        Ok(turns)
     }
 
     pub(crate) fn is_owners(&self) -> bool {

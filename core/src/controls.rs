@@ -1,12 +1,13 @@
-//! Presence, and the manner of the voice. Both are the owner's to set at any moment.
+//! Presence, the wake word, and the manner of the voice. All are the owner's to set at any moment.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use lantern_protocol::{Code, Presence, PresenceChange, Problem};
+use lantern_protocol::{Code, Presence, PresenceChange, Problem, WakeWord};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use crate::Assistant;
+use crate::hearing::default_wake_word;
 use crate::store::{Error, Key, Store};
 use crate::wording::{FEW, few, say};
 
@@ -34,6 +35,7 @@ impl Manner {
 pub struct Controls {
     presence: watch::Sender<Presence>,
     manner: watch::Sender<Manner>,
+    pub(crate) wake_word: watch::Sender<WakeWord>,
     has_light: AtomicBool,
 }
 
@@ -42,16 +44,23 @@ impl Controls {
     pub(crate) fn load(store: &Store) -> Result<Self, Error> {
         let (is_paused, manner) =
             store.read(|ledger| Ok((ledger.state(Key::Paused)?, ledger.state(Key::Manner)?)))?;
+        let wake_word: Option<_> = store.read(|ledger| ledger.state(Key::WakeWord))?;
         let presence = if is_paused { Presence::Paused } else { Presence::Resting };
         Ok(Self {
             presence: watch::Sender::new(presence),
             manner: watch::Sender::new(manner),
+            wake_word: watch::Sender::new(wake_word.unwrap_or_else(default_wake_word)),
             has_light: false.into(),
         })
     }
 
     pub fn presence(&self) -> watch::Receiver<Presence> {
         self.presence.subscribe()
+    }
+
+    /// It is marked as changed whenever it is set, even to what it was.
+    pub fn wake_word(&self) -> watch::Receiver<WakeWord> {
+        self.wake_word.subscribe()
     }
 
     pub fn is_paused(&self) -> bool {

@@ -10,8 +10,9 @@ use tokio::sync::mpsc;
 use crate::exchange::{Events, Exchange};
 use crate::routines::{Call, Herald};
 use crate::script::LAST_WORDS;
-use crate::store::Ending;
+use crate::store::{Ending, Turn};
 use crate::tools::interview;
+use crate::understanding::understand;
 use crate::wording::say;
 use crate::{Assistant, Caller, Event, Request, Style, TextStream, ThreadId, locked, words};
 
@@ -25,6 +26,7 @@ pub struct Dialogue {
     herald: Herald,
     questions: (mpsc::UnboundedSender<Cue>, mpsc::UnboundedReceiver<Cue>),
     opens_interview: bool,
+    says_it_takes_turns: bool,
 }
 
 pub enum Cue {
@@ -66,12 +68,18 @@ impl Dialogue {
             waiting: None,
             questions,
             opens_interview: false,
+            says_it_takes_turns: false,
         }
     }
 
     /// Begins with the interview, if there has never been one.
     pub fn interview_on_first_run(&mut self) {
         self.opens_interview = self.assistant.is_first_run().unwrap_or_default();
+    }
+
+    /// It hears its own voice too well to be interrupted, and says so when there is quiet.
+    pub fn take_turns(&mut self) {
+        self.says_it_takes_turns = true;
     }
 
     pub fn warm(&self) {
@@ -81,8 +89,32 @@ impl Dialogue {
     }
 
     pub fn answer(&mut self, said: &str) -> TextStream {
+        self.answer_request(self.request(said))
+    }
+
+    /// The person had only paused. Unless the last turn has acted or these words are a command, the
+    /// two are one.
+    pub fn answer_rest(&mut self, said: &str) -> TextStream {
+        let last = self.assistant.store.turns(Some(&self.thread), None, 1).unwrap_or_default();
+        let is_open = |turn: &Turn| {
+            turn.outcome == Some(Ending::Interrupted)
+                && turn.calls.is_empty()
+                && turn.script.is_none()
+                && self.waiting.is_none()
+                && understand(said, &self.assistant.setting()).is_none()
+        };
+        self.answer_request(match last.into_iter().find(is_open) {
+            Some(first) => Request {
+                replaces: Some(first.id),
+                ..self.request(&format!("{} {said}", first.said))
+            },
+            None => self.request(said),
+        })
+    }
+
+    fn answer_request(&mut self, request: Request) -> TextStream {
         let part = Part::default();
-        let (draft, events) = match (&self.waiting, words::verdict(said)) {
+        let (draft, events) = match (&self.waiting, words::verdict(&request.said)) {
             // A yes covers only a question that was heard to its end.
             (Some(Waiting { approval, was_heard: false, .. }), Some(true))
                 if self.assistant.approvals.is_waiting(&approval.id) =>
@@ -95,7 +127,7 @@ impl Dialogue {
                 (Draft::Verdict(verdict, part.clone()), waiting.exchange.events())
             }
             _ => {
-                let exchange = Exchange::begin(&self.assistant, self.request(said));
+                let exchange = Exchange::begin(&self.assistant, request);
                 let events = exchange.events();
                 (Draft::New(Box::new(exchange), part.clone()), events)
             }
@@ -168,6 +200,9 @@ impl Dialogue {
                 text: text.unwrap_or_else(|problem| once(Err(problem))),
                 rings: false,
             };
+        }
+        if is_quiet && std::mem::take(&mut self.says_it_takes_turns) {
+            return Cue::Due { text: once(Ok(say!(taking_turns))), rings: false };
         }
         let settled = async {
             let waiting = self.waiting.as_ref().filter(|_| is_quiet)?;

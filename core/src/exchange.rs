@@ -97,16 +97,12 @@ impl Exchange {
 
     /// Stores what the person said, and lets the turn act.
     pub fn commit(&mut self) -> Result<(), Problem> {
-        let Request { thread, said, .. } = &self.request;
         let now = self.assistant.clock.now();
         locked(&self.trace).was_ringing =
             self.request.is_owners() && self.assistant.delivery.hush();
-        self.turn.send_replace(Some(self.assistant.store.begin_turn(
-            thread,
-            said,
-            self.remote,
-            &now,
-        )?));
+        let turn = self.assistant.store.begin_turn(&self.request, self.remote, &now)?;
+        self.turn.send_replace(Some(turn));
+        self.request.replaces.into_iter().for_each(|old| self.assistant.memory.turn_changed(old));
         Ok(())
     }
 

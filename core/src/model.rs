@@ -26,6 +26,9 @@ pub trait LanguageModel: Send + Sync {
     /// All of this but its last message is likely to be asked soon. Sends nothing off the machine.
     fn warm(&self, _prompt: Prompt) {}
 
+    /// A request is likely soon, so the way should be open. Sends no words and no key.
+    fn connect(&self) {}
+
     fn reply(&self, prompt: Prompt) -> Outputs;
 }
 

@@ -55,6 +55,10 @@ impl Persona {
         Ok(Self(parts))
     }
 
+    pub fn about_user(self) -> String {
+        self.0.into_iter().find(|part| part.0 == "USER.md").unwrap_or_default().1
+    }
+
     /// With at most `characters` of each file.
     pub fn in_full(&self, characters: usize) -> String {
         let part = |(name, text): &(&str, String)| {

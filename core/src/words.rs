@@ -82,18 +82,28 @@ pub(crate) fn describes(description: &str, name: &str) -> bool {
     !terms.is_empty() && terms.iter().all(|term| name.contains(&stem(term)))
 }
 
+/// Whether the phrase is in the text, if only as part of a longer word.
+pub fn holds(text: &str, phrase: &str) -> bool {
+    words(text).concat().contains(&words(phrase).concat())
+}
+
+/// What follows the name, if the text opens with it.
+pub fn after_name<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    let is_gap = |c: char| !c.is_alphanumeric() && !"'’".contains(c);
+    words(name).iter().try_fold(text.trim_start_matches(is_gap), |rest, wanted| {
+        let (word, rest) = rest.split_once(is_gap).unwrap_or((rest, ""));
+        (word.to_lowercase() == *wanted).then(|| rest.trim_start_matches(is_gap))
+    })
+}
+
 /// "Mm-hm" and its kind.
 pub fn is_backchannel(text: &str) -> bool {
     words(text).iter().all(|word| PHRASES.backchannel.contains(word))
 }
 
-/// Whisper closes most finished sentences, and fewer than half of those cut off by a pause. It
-/// often leaves a lone word bare.
-pub fn sounds_complete(text: &str) -> bool {
-    let closed = text
-        .trim_end_matches(['"', '”', '»'])
-        .ends_with(['.', '?', '!', '。', '？', '！', '؟', '।']);
-    closed || words(text).len() <= 1
+/// Whether the speaker is looking for a word.
+pub fn hesitates(text: &str) -> bool {
+    words(text).last().is_some_and(|word| PHRASES.hesitations.contains(word))
 }
 
 /// Whether the speaker has stopped in the middle of a sentence.
@@ -135,10 +145,17 @@ mod tests {
     }
 
     #[test]
+    fn only_a_whole_name_at_the_start_is_an_address() {
+        let rests = ["Hey, Jarvis! Stop.", "hey jarvis", "Hey Jarvis's cat", "So hey Jarvis"];
+        assert_eq!(
+            rests.map(|text| after_name(text, "Hey Jarvis")),
+            [Some("Stop."), Some(""), None, None]
+        );
+    }
+
+    #[test]
     fn a_dangling_word_is_unfinished() {
-        assert!(sounds_unfinished("Remind me to, um.") && sounds_unfinished("I would like..."));
+        assert!(hesitates("Remind me to, um.") && sounds_unfinished("I would like..."));
         assert!(!sounds_unfinished("What is it for?"));
-        assert!(sounds_complete("He said \"go.\"") && sounds_complete("yes"));
-        assert!(!sounds_complete("and then he"));
     }
 }

@@ -4,7 +4,7 @@ use eventsource_stream::Eventsource;
 use futures_util::{Stream, StreamExt};
 use lantern_net::{Method, Net, Purpose, Response, Url, join};
 use lantern_protocol::{
-    ChatEvent, ChatRequest, Mode, Problem, SampleRate, SayRequest, Transcription, Verdict, pcm,
+    ChatEvent, ChatRequest, Mode, Problem, SampleRate, SayRequest, Verdict, pcm,
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
@@ -47,9 +47,7 @@ impl Client {
         path: &[&str],
         query: &[(&str, &str)],
     ) -> Result<T, Error> {
-        let mut url = join(&self.url, path.iter().copied());
-        url.query_pairs_mut().extend_pairs(query);
-        self.request(Method::GET, url, Vec::new()).await?.json().await.map_err(broken)
+        self.fetch(Method::GET, path, query, Vec::new()).await
     }
 
     /// A reply with no body is read as null.
@@ -70,9 +68,13 @@ impl Client {
     }
 
     /// `sound` is at `SampleRate::HEARING`.
-    pub async fn transcribe(&self, sound: &[f32]) -> Result<String, Error> {
-        let response = self.post(&["transcribe"], pcm::encode(sound)).await?;
-        Ok(response.json::<Transcription>().await.map_err(broken)?.text)
+    pub async fn post_sound<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: &[(&str, &str)],
+        sound: &[f32],
+    ) -> Result<T, Error> {
+        self.fetch(Method::POST, path, query, pcm::encode(sound)).await
     }
 
     /// The sound comes at `SampleRate::SPEAKING`.
@@ -96,7 +98,7 @@ impl Client {
         let mut url = join(&self.url, ["ws", "audio"]);
         url.set_scheme("ws").ok();
         url.query_pairs_mut()
-            .append_pair("mode", if mode == Mode::Push { "push" } else { "open" })
+            .append_pair("mode", serde_json::json!(mode).as_str().unwrap_or_default())
             .append_pair("in_rate", &SampleRate::HEARING.hertz().to_string())
             .append_pair("out_rate", &SampleRate::SPEAKING.hertz().to_string())
             .append_pair("interview", "1")
@@ -114,11 +116,19 @@ impl Client {
     }
 
     async fn post_json(&self, path: &[&str], body: &impl Serialize) -> Result<Response, Error> {
-        self.post(path, json(body)).await
+        self.request(Method::POST, join(&self.url, path.iter().copied()), json(body)).await
     }
 
-    async fn post(&self, path: &[&str], body: Vec<u8>) -> Result<Response, Error> {
-        self.request(Method::POST, join(&self.url, path.iter().copied()), body).await
+    async fn fetch<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &[&str],
+        query: &[(&str, &str)],
+        body: Vec<u8>,
+    ) -> Result<T, Error> {
+        let mut url = join(&self.url, path.iter().copied());
+        url.query_pairs_mut().extend_pairs(query);
+        self.request(method, url, body).await?.json().await.map_err(broken)
     }
 
     async fn request(&self, method: Method, url: Url, body: Vec<u8>) -> Result<Response, Error> {

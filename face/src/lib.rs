@@ -1,10 +1,12 @@
 //! The clients of the gateway. They hold the microphone and the speaker, and never a provider key.
 
 mod client;
+pub mod devices;
 pub mod talk;
 pub mod terminal;
 pub mod typed;
 pub mod voice;
+pub mod wake;
 
 pub use client::{Client, Socket};
 pub use lantern_net::Method;

@@ -1,24 +1,20 @@
 //! A spoken conversation in a terminal.
 
-use std::time::Duration;
-
 use futures_util::{SinkExt, StreamExt};
-use lantern_audio::{DeviceError, Microphone, Speaker, tone};
-use lantern_config::Devices;
-use lantern_protocol::{ClientEvent, Mode, Outcome, SampleRate, ServerEvent, State, pcm};
+use lantern_audio::{DeviceError, Microphone, tone};
+use lantern_protocol::{ClientEvent, Mode, Outcome, SampleRate, ServerEvent, State, WakeWord, pcm};
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_tungstenite::tungstenite::Message;
 
 use crate::client::Socket;
+use crate::devices::{Devices, Need, POLL};
 use crate::terminal::{details, show};
 use crate::{Client, Error, Keyboard, lost};
-
-const CAPTURE_EVERY: Duration = Duration::from_millis(10);
 
 /// When the microphone is open.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Listening {
-    /// From Enter until the person finishes, or presses it again.
+    /// From Enter until the person finishes, or presses it again; and while the wake word is on.
     Tap,
     /// From Enter to Enter.
     Push,
@@ -29,63 +25,61 @@ struct Talk {
     devices: Devices,
     listening: Listening,
     socket: Socket,
-    microphone: Option<Microphone>,
-    /// None after it has failed, until the next reply tries again.
-    speaker: Option<Speaker>,
     decoder: pcm::Decoder,
-    /// Whether the gateway has confirmed that it is listening to the open microphone.
-    is_heard: bool,
+    state: State,
+    /// Enter has begun a turn, which is still being spoken.
+    is_asked: bool,
+    /// The microphone stays open between turns.
+    is_standing: bool,
     /// Turns begun here that have not ended.
     unanswered: usize,
     line_is_open: bool,
 }
 
-/// Runs until the input ends and the last reply is over. Listening always, it runs until stopped.
+/// Runs until the input ends, the last reply is over and the microphone is closed. If it `stays`, it
+/// runs until stopped, since the wake word may be turned on.
 pub async fn talk(
     client: &Client,
     keyboard: &mut Keyboard,
-    listening: Listening,
+    (listening, stays): (Listening, bool),
     thread: Option<&str>,
-    devices: &Devices,
+    devices: &lantern_config::Devices,
 ) -> Result<(), Error> {
-    // Opened even when it is not yet wanted, so that a missing one is reported at once.
-    let microphone = Some(Microphone::open(SampleRate::HEARING, devices.microphone.as_deref())?)
-        .filter(|_| listening == Listening::Always);
-    let mode = if listening == Listening::Push { Mode::Push } else { Mode::Open };
+    // So that a missing one is reported at once.
+    Microphone::open(SampleRate::HEARING, devices.microphone.as_deref())?;
+    let (mode, greeting) = match listening {
+        Listening::Tap => (Mode::Wake, "Press Enter and speak, or type a message. Enter cuts in."),
+        Listening::Push => {
+            (Mode::Push, "Press Enter, speak, and press it again; or type a message.")
+        }
+        Listening::Always => (Mode::Open, "The microphone is open: just speak."),
+    };
     let mut talk = Talk {
-        devices: devices.clone(),
+        devices: Devices::new(devices.clone()),
         listening,
-        microphone,
-        speaker: Some(Speaker::open(SampleRate::SPEAKING, devices.speaker.as_deref())?),
         socket: client.socket(mode, thread, false).await?,
         decoder: pcm::Decoder::default(),
-        is_heard: false,
+        state: State::Idle,
+        is_asked: false,
+        is_standing: listening == Listening::Always,
         unanswered: 0,
         line_is_open: false,
     };
-    eprintln!(
-        "{}",
-        match listening {
-            Listening::Tap =>
-                "Press Enter and speak, or type a message. Enter cuts in, and Ctrl-C quits.",
-            Listening::Push =>
-                "Press Enter, speak, and press it again; or type a message. Ctrl-C quits.",
-            Listening::Always =>
-                "The microphone is open: just speak. Wear headphones, or Lantern hears itself. Ctrl-C quits.",
-        }
-    );
-    let mut capture = interval(CAPTURE_EVERY);
-    capture.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    talk.tend_devices().await?;
+    eprintln!("{greeting} Ctrl-C quits.");
+    let mut poll = interval(POLL);
+    poll.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut typing = true;
-    while typing || talk.unanswered > 0 || listening == Listening::Always {
+    while typing || stays || talk.unanswered > 0 || talk.is_standing {
         tokio::select! {
             line = keyboard.line(), if typing => match line {
                 Some(line) => talk.entered(line).await?,
                 None => typing = false,
             },
-            _ = capture.tick(), if talk.microphone.is_some() => talk.capture().await?,
+            _ = poll.tick(), if talk.devices.is_busy() => {}
             message = talk.socket.next() => talk.received(message.ok_or_else(|| lost("it closed"))?.map_err(lost)?)?,
         }
+        talk.tend_devices().await?;
     }
     Ok(())
 }
@@ -96,66 +90,84 @@ impl Talk {
             self.unanswered += 1;
             return self.send(ClientEvent::Text { text: line }).await;
         }
-        match (&self.microphone, self.listening) {
-            (Some(_), Listening::Always) => self.send(ClientEvent::Interrupt).await,
-            (Some(_), _) => {
-                self.capture().await?;
-                self.close_microphone();
-                self.send(ClientEvent::Stop).await
+        if self.is_asked {
+            self.tend_devices().await?;
+            self.is_asked = false;
+            return self.send(ClientEvent::Stop).await;
+        }
+        if self.listening == Listening::Always {
+            let was_open = std::mem::replace(&mut self.is_standing, true);
+            let reopen = ClientEvent::Mode { mode: Mode::Open };
+            return self.send(if was_open { ClientEvent::Interrupt } else { reopen }).await;
+        }
+        if let Err(error) = self.devices.tend_microphone(Need::Turn) {
+            return self.note(&error.to_string());
+        }
+        (self.is_asked, self.unanswered) = (true, self.unanswered + 1);
+        self.note("Listening…")?;
+        self.send(ClientEvent::Start).await
+    }
+
+    async fn tend_devices(&mut self) -> Result<(), Error> {
+        match self.capture() {
+            Ok(sound) if sound.is_empty() => {}
+            Ok(sound) => {
+                self.socket.send(Message::binary(pcm::encode(&sound))).await.map_err(lost)?
             }
-            (None, _) => {
-                match Microphone::open(SampleRate::HEARING, self.devices.microphone.as_deref()) {
-                    Ok(microphone) => self.microphone = Some(microphone),
-                    Err(error) => return self.note(&error.to_string()),
-                }
-                self.unanswered += 1;
-                self.note("Listening…")?;
-                self.send(ClientEvent::Start).await
+            Err(error) => {
+                self.is_asked = false;
+                self.note(&error.to_string())?;
+                self.send(ClientEvent::Stop).await?;
+            }
+        }
+        self.devices.note.take().map_or(Ok(()), |note| self.note(&note))
+    }
+
+    fn capture(&mut self) -> Result<Vec<f32>, DeviceError> {
+        self.devices.tend_microphone(match (self.is_asked, self.is_standing) {
+            (true, _) => Need::Turn,
+            (_, true) => Need::Standing,
+            _ => Need::None,
+        })?;
+        let (sound, is_first) = self.devices.poll()?;
+        if is_first {
+            self.devices.chime(tone::rising);
+        }
+        Ok(sound)
+    }
+
+    fn take_state(&mut self, state: State) {
+        let was_listening = std::mem::replace(&mut self.state, state) == State::Listening;
+        if was_listening != (state == State::Listening) {
+            self.is_asked &= !was_listening;
+            if self.is_standing && self.listening == Listening::Tap {
+                self.devices.mark_turn(!was_listening);
             }
         }
     }
 
-    async fn capture(&mut self) -> Result<(), Error> {
-        match self.microphone.as_mut().map(Microphone::read) {
-            Some(Ok(sound)) if !sound.is_empty() => {
-                self.socket.send(Message::binary(pcm::encode(&sound))).await.map_err(lost)
-            }
-            Some(Err(error)) => {
-                self.close_microphone();
-                self.note(&format!("{error} Press Enter to try it again."))?;
-                self.send(ClientEvent::Stop).await
-            }
-            _ => Ok(()),
+    fn take_wake_word(&mut self, WakeWord { on, phrase }: WakeWord) -> Result<(), Error> {
+        if on && self.listening == Listening::Tap {
+            self.is_standing = true;
+            self.note(&format!("The microphone is open for the wake word: say “{phrase}”."))?;
+        } else if !on && std::mem::take(&mut self.is_standing) {
+            self.note("The microphone is closed. Enter opens it.")?;
         }
-    }
-
-    fn close_microphone(&mut self) {
-        (self.microphone, self.is_heard) = (None, false);
+        Ok(())
     }
 
     fn received(&mut self, message: Message) -> Result<(), Error> {
         let event = match message {
             Message::Binary(bytes) => {
-                let sound = self.decoder.decode(&bytes);
-                let played = self.speaker.as_mut().map_or(Ok(()), |speaker| speaker.play(&sound));
-                return played.or_else(|error| self.lose_speaker(&error));
+                self.devices.play(&self.decoder.decode(&bytes));
+                return Ok(());
             }
             Message::Text(json) => serde_json::from_str(&json).map_err(lost)?,
             _ => return Ok(()),
         };
         match event {
-            ServerEvent::State { state: State::Listening } => {
-                self.is_heard = self.microphone.is_some()
-            }
-            ServerEvent::State { state } => {
-                if self.is_heard && self.listening != Listening::Always {
-                    self.close_microphone();
-                }
-                if state == State::Speaking && self.speaker.is_none() {
-                    self.speaker =
-                        Speaker::open(SampleRate::SPEAKING, self.devices.speaker.as_deref()).ok();
-                }
-            }
+            ServerEvent::State { state } => self.take_state(state),
+            ServerEvent::WakeWord(wake_word) => self.take_wake_word(wake_word)?,
             ServerEvent::Transcript { text, is_final: true } => {
                 self.end_line()?;
                 show(&format!("You: {text}\n"))?;
@@ -168,12 +180,11 @@ impl Talk {
             ServerEvent::Approval(approval) => self.note(&details(&approval))?,
             ServerEvent::Due { rings } => {
                 self.unanswered += 1;
-                self.speaker
-                    .iter_mut()
-                    .filter(|_| rings)
-                    .for_each(|speaker| speaker.chime(tone::ring));
+                if rings {
+                    self.devices.chime(tone::ring);
+                }
             }
-            ServerEvent::Clear => self.speaker.iter_mut().for_each(Speaker::clear),
+            ServerEvent::Clear => self.devices.clear(),
             ServerEvent::Done { outcome, .. } => {
                 self.unanswered = self.unanswered.saturating_sub(1);
                 self.end_line()?;
@@ -189,11 +200,6 @@ impl Talk {
             | ServerEvent::Transcript { .. } => {}
         }
         Ok(())
-    }
-
-    fn lose_speaker(&mut self, error: &DeviceError) -> Result<(), Error> {
-        self.speaker = None;
-        self.note(&error.to_string())
     }
 
     fn note(&mut self, text: &str) -> Result<(), Error> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::TryStreamExt;
 use lantern_audio::{Speaker, file};
 use lantern_config::Devices;
-use lantern_protocol::SampleRate;
+use lantern_protocol::{SampleRate, Transcription};
 
 use crate::{Client, Error};
 
@@ -16,7 +16,8 @@ const AHEAD: Duration = Duration::from_secs(2);
 const RUN_OUT: Duration = Duration::from_millis(400);
 
 pub async fn transcribe(client: &Client, path: &Path) -> Result<String, Error> {
-    client.transcribe(&file::read(path, SampleRate::HEARING)?).await
+    let sound = file::read(path, SampleRate::HEARING)?;
+    Ok(client.post_sound::<Transcription>(&["transcribe"], &[], &sound).await?.text)
 }
 
 /// Speaks into the WAV file `out`, or else aloud.

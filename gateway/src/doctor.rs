@@ -61,7 +61,8 @@ pub async fn examine(config: &Config) -> Vec<Check> {
     ));
     checks.push(Check::new(
         "speaker",
-        Speaker::open(SampleRate::SPEAKING, speaker.as_deref()).map(|own| among(own.name, false)),
+        Speaker::open(SampleRate::SPEAKING, speaker.as_deref())
+            .map(|own| among(own.name.clone(), false)),
     ));
     checks
 }
@@ -116,9 +117,9 @@ async fn speech(services: &Services) -> Vec<Check> {
 
 async fn hear_itself(services: &Services) -> Finding {
     let (speech, rate) = (&services.speech, SampleRate::HEARING);
-    let sound = speech.speak_locally(TEST_PHRASE.into(), rate, 1.0).try_concat().await?;
-    let frames = speech.intake(rate).await?.push(&pcm::encode(&sound)).await?;
-    match speech.transcribe(&frames).await? {
+    let sound = speech.sample(TEST_PHRASE).try_concat().await?;
+    let frames = speech.intake(rate, rate).await?.push(&pcm::encode(&sound)).await?;
+    match speech.hear(&frames, Vec::new(), None).await?.text {
         heard if heard.is_empty() => {
             Err("Whisper heard nothing of the voice; try the default models in config.toml.".into())
         }

@@ -1,5 +1,6 @@
 //! The server: it joins the voice to the assistant, and holds the keys.
 
+pub mod bench;
 mod desktop;
 pub mod doctor;
 mod embedding;

@@ -36,6 +36,7 @@ impl Gateway {
         tokio::try_join!(services.speech.load(), services.load_embedder_if_here().map(Ok))?;
         // Reads the grammar, so that the first turn does not.
         understand("Remind me every day at 9 to look.", &services.assistant.setting());
+        release_spare_memory();
         tracing::info!("Listening on http://127.0.0.1:{}", gateway.port);
         tokio::spawn(async move {
             services.load_embedder().await.ok();
@@ -64,6 +65,16 @@ impl Gateway {
             axum::serve(listener, http::router(services.clone(), token.clone())).into_future(),
         );
         Ok(Self { port, token, services, _instance: None })
+    }
+}
+
+/// Loading leaves copies of the models behind, which glibc would keep for good.
+fn release_spare_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "there is no safe way to ask")]
+    // SAFETY: it takes no pointer, and frees only what is free already.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
 

@@ -1,4 +1,5 @@
 mod routines;
+mod wake;
 
 use std::path::PathBuf;
 
@@ -7,6 +8,7 @@ use lantern_face::talk::Listening;
 use lantern_protocol::{Rule, Tier};
 pub use routines::*;
 use serde::de::DeserializeOwned;
+pub use wake::Wake;
 
 /// A voice assistant that lives on your own machine.
 ///
@@ -80,6 +82,11 @@ pub enum Command {
         #[arg(value_enum)]
         switch: Switch,
     },
+    /// Show or set the wake word, try it, or teach it your voice
+    Wake {
+        #[command(subcommand)]
+        action: Option<Wake>,
+    },
     /// Silence everything that Lantern does on its own
     Pause,
     /// End a pause
@@ -130,6 +137,8 @@ pub enum Command {
     },
     /// Check each part, and name the fix for any that fails
     Doctor,
+    /// Time each stage of a spoken turn on this machine
+    Bench,
     /// Print the token that clients need
     Token,
 }

@@ -15,7 +15,7 @@ use lantern_protocol::ChatRequest;
 use serde_json::json;
 
 use super::threads::prepare;
-use super::{keyboard, print};
+use super::{each_file, keyboard, print};
 use crate::arguments::{Ask, Thread};
 use crate::connection::Connection;
 
@@ -26,15 +26,17 @@ pub async fn everything(config: &Config) -> Result<()> {
     }
     let Connection { client, own } = Connection::lasting(config).await?;
     let mut keyboard = keyboard();
-    match talk::talk(&client, &mut keyboard, Listening::Tap, None, &config.settings.devices).await {
+    // Started by a script or a service, it is there for the wake word and for other clients.
+    let stays = own.is_some() && !stdin().is_terminal();
+    let devices = &config.settings.devices;
+    match talk::talk(&client, &mut keyboard, (Listening::Tap, stays), None, devices).await {
         Err(Error::Device(error)) => {
             eprintln!("{error}");
             typed::chat(&client, &mut keyboard, None).await?;
         }
         ended => ended?,
     }
-    // Started by a script or a service, it is there for other clients.
-    if own.is_some() && !stdin().is_terminal() {
+    if stays {
         pending::<()>().await;
     }
     Ok(())
@@ -46,7 +48,7 @@ pub async fn talk(config: &Config, listening: Listening, thread: Thread) -> Resu
     Ok(talk::talk(
         &connection.client,
         &mut keyboard(),
-        listening,
+        (listening, false),
         thread.as_deref(),
         &config.settings.devices,
     )
@@ -105,19 +107,10 @@ pub async fn ask(config: &Config, Ask { text, audio, out, thread }: Ask, json: b
     Ok(())
 }
 
-/// A file that cannot be read keeps its line, so that lines and files still pair up.
 pub async fn transcribe(connection: &Connection, files: &[PathBuf], json: bool) -> Result<()> {
-    let mut failure = None;
-    for path in files {
-        let file = path.to_string_lossy();
-        match voice::transcribe(&connection.client, path).await {
-            Ok(text) => print(json, &text, json!({ "file": file, "text": text }))?,
-            Err(Error::File(error)) if files.len() > 1 => {
-                print(json, "", json!({ "file": file, "error": error.to_string() }))?;
-                failure.replace(error).inspect(|earlier| eprintln!("{earlier}"));
-            }
-            Err(error) => return Err(error.into()),
-        }
-    }
-    failure.map_or(Ok(()), |error| Err(error.into()))
+    each_file(files, json, async |path| {
+        let text = voice::transcribe(&connection.client, path).await?;
+        Ok((text.clone(), json!({ "text": text })))
+    })
+    .await
 }

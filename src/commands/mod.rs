@@ -8,20 +8,22 @@ pub mod orb;
 mod routines;
 mod threads;
 mod understand;
+mod wake;
 
 use std::future::pending;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use lantern_config::{Config, Environment};
 use lantern_face::terminal::show;
 use lantern_face::{Error, Keyboard, Method, typed, voice};
 use lantern_gateway::doctor::{self, Check};
-use lantern_gateway::{Gateway, Progress, Services};
+use lantern_gateway::{Gateway, Progress, Services, bench};
 use lantern_identity::Token;
 use lantern_protocol::PresenceChange;
 use secrecy::ExposeSecret;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::arguments::{Arguments, Command, Memory, Routines, Switch};
 use crate::connection::Connection;
@@ -87,6 +89,7 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
             };
             routines::presence(&Connection::running(config).await?.client, change, json).await
         }
+        Command::Wake { action } => wake::run(config, &brief().await?.client, action, json).await,
         Command::Pause => {
             routines::presence(&brief().await?.client, PresenceChange::Pause, json).await
         }
@@ -114,6 +117,10 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
             let folder = config.paths.models.display().to_string();
             print(json, &format!("The models are ready in {folder}"), json!({ "models": folder }))
         }
+        Command::Bench => {
+            let stages = bench::stages(&Services::without_model(config)?).await?;
+            print_rows(json, &stages, "", |row| format!("{:7.1} ms  {}", row.ms, row.stage))
+        }
         Command::Token => {
             let token = Token::of_owner(config)?;
             let token = token.secret().expose_secret();
@@ -130,6 +137,28 @@ fn keyboard() -> Keyboard {
 fn print(as_json: bool, text: &str, json: impl Serialize) -> Result<()> {
     let line = if as_json { serde_json::to_string(&json)? } else { text.into() };
     Ok(show(&(line + "\n")).map_err(Error::Output)?)
+}
+
+/// A file that cannot be read keeps its line, so that lines and files still pair up.
+async fn each_file(
+    files: &[PathBuf],
+    as_json: bool,
+    read: impl AsyncFn(&Path) -> Result<(String, Value), Error>,
+) -> Result<()> {
+    let mut failure = None;
+    for path in files {
+        let (line, mut row) = match read(path).await {
+            Err(Error::File(error)) if files.len() > 1 => {
+                let row = json!({ "error": error.to_string() });
+                failure.replace(error).inspect(|earlier| eprintln!("{earlier}"));
+                (String::new(), row)
+            }
+            read => read?,
+        };
+        row["file"] = path.to_string_lossy().into();
+        print(as_json, &line, row)?;
+    }
+    failure.map_or(Ok(()), |error| Err(error.into()))
 }
 
 /// A line for each row, or `nothing`.

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::future::pending;
 use std::io::{BufRead, stdin};
 use std::process::Stdio;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use lantern_config::{AtPath, Config, Environment};
@@ -13,23 +14,17 @@ use lantern_gateway::find_running;
 use lantern_identity::Token;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::time::sleep;
 
 use crate::connection::Connection;
 
 const OPENED: &str = "opened";
+const ALREADY_OPEN: &str = "already open";
 
 /// Until it is quit. False if no window can be opened here.
 pub async fn run(config: &Config) -> Result<bool> {
     if cfg!(target_os = "linux") && config.environment.get("DISPLAY").is_none() {
         return Ok(false);
-    }
-    let path = config.paths.orb_lock();
-    let lock = File::create(&path).at(&path)?;
-    if lock.try_lock().is_err() {
-        eprintln!("Lantern is already open.");
-        // That orb may have lost its gateway.
-        let connection = Connection::lasting(config).await?;
-        return if connection.own.is_some() { pending().await } else { Ok(true) };
     }
     let mut window = lantern_process::async_command(std::env::current_exe()?)
         .arg("orb-window")
@@ -46,6 +41,7 @@ pub async fn run(config: &Config) -> Result<bool> {
     loop {
         match lines.next_line().await? {
             Some(line) if line == OPENED => break,
+            Some(line) if line == ALREADY_OPEN => return join(config).await.map(|()| true),
             Some(_) => {}
             None => return Ok(false),
         }
@@ -63,17 +59,37 @@ pub async fn run(config: &Config) -> Result<bool> {
     }
 }
 
-/// It reads the token from its input, and ends when that closes.
+/// The orb that is open may have lost its gateway. It then gets one, until it is quit.
+async fn join(config: &Config) -> Result<()> {
+    eprintln!("The orb is already open.");
+    let connection = Connection::lasting(config).await?;
+    if connection.own.is_some() {
+        let lock = lock_file(config)?;
+        while lock.try_lock().is_err() {
+            sleep(Duration::from_secs(1)).await;
+        }
+    }
+    Ok(())
+}
+
+fn lock_file(config: &Config) -> Result<File> {
+    let path = config.paths.orb_lock();
+    Ok(File::create(&path).at(&path)?)
+}
+
+/// It reads the token from its input. A parent that stops ends it, and one that crashes leaves it
+/// to show the trouble.
 pub fn window() -> Result<()> {
     std::panic::set_hook(Box::new(|panic| {
         eprintln!("The orb cannot be drawn ({}).", panic.payload_as_str().unwrap_or("it crashed"))
     }));
     let config = Config::load(Environment::of_this_process())?;
     let token: SecretString = stdin().lock().lines().next().transpose()?.unwrap_or_default().into();
-    std::thread::spawn(|| {
-        stdin().lock().lines().map_while(Result::ok).for_each(drop);
-        std::process::exit(0);
-    });
+    let lock = lock_file(&config)?;
+    if lock.try_lock().is_err() {
+        println!("{ALREADY_OPEN}");
+        return Ok(());
+    }
     let paths = config.paths.clone();
     let find =
         async move || Some(Client::on_loopback(find_running(&paths).await.ok()??, token.clone()));

@@ -3,12 +3,12 @@
 #![cfg(target_os = "linux")]
 
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::process::ChildStdout;
+use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::timeout;
 
-use crate::support::model::{Model, USUAL_REPLY};
+use crate::support::model::{Answer, Model, USUAL_REPLY};
 use crate::support::sound::{microphones_open, record_room, recorded, with_alsa, with_devices};
-use crate::support::{Home, PATIENCE, Server, assert_says};
+use crate::support::{Home, PATIENCE, Server, assert_says, eventually};
 
 async fn line_with(output: &mut BufReader<ChildStdout>, start: &str) -> String {
     let mut lines = output.lines();
@@ -23,11 +23,7 @@ async fn line_with(output: &mut BufReader<ChildStdout>, start: &str) -> String {
 async fn hold_a_conversation(mode: &str) {
     let model = Model::start([]).await;
     let (home, _pulse) = with_devices(Home::answered_by(&model).await).await;
-    home.run_with_input(&["onboard"], "Skip\n").await.success();
-    let mut talk = Server::watching(home.spawn(&["talk", "--mode", mode])).await;
-    talk.logged("Ctrl-C quits").await;
-    let mut keys = talk.process.stdin.take().unwrap();
-    let mut screen = BufReader::new(talk.process.stdout.take().unwrap());
+    let (mut talk, mut keys, mut screen) = talking(&home, mode).await;
     let _recorder = record_room(&home);
 
     for question in ["what is the weather like today", "what time is it in london"] {
@@ -96,4 +92,59 @@ async fn talk_and_onboard_hold_the_same_interview() {
     assert!(typed.ends_with("talk to me when you like.") && !typed.contains("Hello"), "{typed}");
     let user = std::fs::read_to_string(home.path("persona/USER.md")).unwrap();
     assert!(user.ends_with("-->\n- The user's name is Samira.\n"), "{user}");
+}
+
+/// With the first run behind it.
+async fn talking(home: &Home, mode: &str) -> (Server, ChildStdin, BufReader<ChildStdout>) {
+    home.run_with_input(&["onboard"], "Skip\n").await.success();
+    let mut talk = Server::watching(home.spawn(&["talk", "--mode", mode])).await;
+    talk.logged("Ctrl-C quits").await;
+    let (keys, screen) = (talk.process.stdin.take().unwrap(), talk.process.stdout.take().unwrap());
+    (talk, keys, BufReader::new(screen))
+}
+
+#[tokio::test]
+async fn the_wake_word_opens_the_microphone_and_stop_listening_closes_it() {
+    let (home, _pulse) = with_devices(Home::new().await).await;
+    let (mut talk, _keys, mut screen) = talking(&home, "tap").await;
+    home.run(&["say", "Computer, stop listening.", "--out", "said.wav"]).await.success();
+    assert_eq!(microphones_open(&home).await, 0);
+    home.run(&["wake", "on", "computer"]).await.success();
+    talk.logged("open for the wake word").await;
+    eventually("it opens", async || microphones_open(&home).await == 1).await;
+    home.tool("paplay", "-d mouth said.wav").await;
+    assert_says(&line_with(&mut screen, "Lantern:").await, "stopped listening");
+    assert_eq!(microphones_open(&home).await, 0);
+}
+
+#[tokio::test]
+async fn a_microphone_that_hears_the_speaker_does_not_interrupt_it() {
+    const STORY: &str = "Once upon a time there was a lighthouse on a small island. Its keeper lit the lamp every evening.";
+    let model = Model::start([Answer::Text(STORY)]).await;
+    let (home, _pulse) = with_devices(Home::answered_by(&model).await).await;
+    let home = home.with("PULSE_SOURCE", "room.monitor");
+    let (talk, mut keys, mut screen) = talking(&home, "open").await;
+    keys.write_all(b"Tell me a story\n").await.unwrap();
+    assert_eq!(line_with(&mut screen, "Lantern:").await, format!("Lantern: {STORY}"));
+    assert_eq!(talk.get("/memory").await[0]["outcome"], "completed");
+}
+
+#[tokio::test]
+async fn what_the_mixer_does_to_the_devices_is_said() {
+    let (home, _pulse) = with_devices(Home::new().await).await;
+    let (mut talk, _keys, _screen) = talking(&home, "open").await;
+    for (change, note) in [
+        ("set-source-mute @DEFAULT_SOURCE@ 1", "microphone is muted"),
+        ("set-sink-mute @DEFAULT_SINK@ 1", "only shown"),
+        (
+            "load-module module-null-sink sink_name=headset sink_properties=device.description=Headset",
+            "",
+        ),
+        ("set-default-sink headset", "speaking through “Headset”"),
+    ] {
+        home.tool("pactl", change).await;
+        if !note.is_empty() {
+            talk.logged(note).await;
+        }
+    }
 }

@@ -16,3 +16,4 @@ mod routines;
 mod speech;
 mod support;
 mod tools;
+mod wake;

@@ -42,7 +42,7 @@ impl Desktop {
         let mut display = home
             .program(
                 "Xvfb",
-                &["-displayfd", "1", "-screen", "0", "1000x800x24", "-nolisten", "tcp"],
+                &["-displayfd", "1", "-screen", "0", "1000x800x24", "-nolisten", "tcp", "-noreset"],
             )
             .spawn()
             .unwrap();
@@ -237,7 +237,7 @@ async fn from_the_first_run_to_a_restart() {
     assert_says(&home.run(&[]).await.stderr, "already open");
     server.stop().await;
 
-    let server = Server::watching(home.spawn(&[])).await;
+    let mut server = Server::watching(home.spawn(&[])).await;
     desktop
         .until("it starts dark", |look| look.is_dark() && look.brightness < lit.brightness / 2.0)
         .await;
@@ -247,6 +247,14 @@ async fn from_the_first_run_to_a_restart() {
     );
     eventually("it has connected", async || home.run(&["listen"]).await.succeeded).await;
     desktop.until("a ring, though dark", |look| look.has_ring && look.is_dark()).await;
+
+    home.run(&["watch", "on"]).await.success();
+    desktop.until("lit", Look::is_lit).await;
+    server.process.kill().await.unwrap();
+    desktop.until("it outlives a crash, dark", |look| look.is_dark() && !look.has_ring).await;
+    let _server = Server::watching(home.spawn(&[])).await;
+    home.run(&["wake", "on"]).await.success();
+    desktop.until("it is back, with a ring for the wake word", |look| look.has_ring).await;
 }
 
 #[tokio::test]

@@ -3,10 +3,12 @@
 use std::f32::consts::TAU;
 use std::path::Path;
 
+use lantern_audio::Resampler;
 use lantern_config::Config;
 use lantern_models::Models;
+use lantern_protocol::SampleRate;
 use lantern_voice::Onnx;
-use lantern_voice::piper::Piper;
+use lantern_voice::piper::{Piper, Sentence};
 
 use crate::support::{Home, assert_says, models_folder, speech, words};
 
@@ -77,7 +79,7 @@ async fn markup_is_not_read_out_and_figures_are_said_in_words() {
 }
 
 #[tokio::test]
-async fn sound_made_in_steps_has_no_seams() {
+async fn sound_made_in_steps_from_a_sentence_in_parts_has_no_seams() {
     let home = Home::new().await;
     let folders = [("LANTERN_HOME", home.path("")), ("LANTERN_MODELS", models_folder())];
     let config =
@@ -94,16 +96,23 @@ async fn sound_made_in_steps_has_no_seams() {
     )
     .unwrap();
 
-    let mut sentence = piper
-        .begin("The sound of this sentence is made a little at a time, as it is needed.", 1.0)
-        .unwrap();
-    let whole = piper.whole(&sentence).unwrap();
-    let mut steps = Vec::new();
-    while !sentence.is_finished() {
-        steps.push(piper.step(&mut sentence).unwrap());
+    let parts = [
+        ("The morning", Some("tr")),
+        ("train should be ready at the end of", Some("the")),
+        ("the day, as it was last week.", None),
+    ];
+    let (mut sentence, mut steps) = (Sentence::default(), Vec::new());
+    for part in parts {
+        piper.add(&mut sentence, part, 1.0).unwrap();
+        while sentence.has_more() {
+            steps.push(piper.step(&mut sentence).unwrap());
+        }
     }
-    assert!(steps.len() > 2 && steps.concat().len() == whole.len());
-    assert!(steps.concat().iter().zip(&whole).all(|(step, whole)| (step - whole).abs() < 1e-3));
+    let (whole, sound) = (piper.whole(&sentence).unwrap(), steps.concat());
+    assert!(steps.len() > parts.len() && sound.len() == whole.len());
+    assert!(sound.iter().zip(&whole).all(|(step, whole)| (step - whole).abs() < 1e-3));
+    let sound = Resampler::new(piper.rate(), SampleRate::HEARING).process(&sound);
+    assert_eq!(words(&home.hear(&sound).await), words(&parts.map(|part| part.0).join(" ")));
 }
 
 #[tokio::test]

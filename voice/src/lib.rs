@@ -1,11 +1,16 @@
 //! Turn-taking, hearing and speaking. Nothing here knows what the words mean.
 
+pub mod ear;
+mod espeak;
 pub mod onnx;
 pub mod piper;
 pub mod recording;
+pub mod smart_turn;
+mod sounds_like;
 pub mod text;
 pub mod turn;
 pub mod vad;
+pub mod voiceprint;
 pub mod whisper;
 
 use std::path::PathBuf;
@@ -59,4 +64,15 @@ impl From<Error> for Problem {
 /// Threads for one model. These small ones gain nothing from more than four.
 fn threads() -> usize {
     std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4))
+}
+
+/// No judge here is surer than this.
+fn log_odds(chance: f32) -> f32 {
+    let chance = chance.clamp(0.001, 0.999);
+    (chance / (1.0 - chance)).ln()
+}
+
+fn bare_words(text: &str) -> Vec<String> {
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }

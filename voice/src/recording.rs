@@ -20,6 +20,8 @@ const LONGEST_GAP: usize = frames_in(1_200);
 
 /// Speech begins with this many likely frames in a row, and ends at an unlikely one.
 const ONSET_FRAMES: usize = 2;
+/// What is left of an echo comes in short bursts.
+const ONSET_OVER_ECHO: usize = 4;
 const LIKELY: f32 = 0.5;
 const UNLIKELY: f32 = 0.35;
 
@@ -32,19 +34,24 @@ pub struct Frame {
     pub samples: Arc<[f32]>,
     /// The chance that this is speech.
     pub speech: f32,
+    /// Some of Lantern's own voice may be left in it.
+    pub may_echo: bool,
 }
 
 /// Steadies the scores into voice or no voice.
 #[derive(Default)]
 pub struct Gate {
     likely_run: usize,
+    is_open: bool,
 }
 
 impl Gate {
     pub fn is_voiced(&mut self, frame: &Frame) -> bool {
-        let bar = if self.likely_run >= ONSET_FRAMES { UNLIKELY } else { LIKELY };
+        let bar = if self.is_open { UNLIKELY } else { LIKELY };
         self.likely_run = if frame.speech >= bar { self.likely_run + 1 } else { 0 };
-        self.likely_run >= ONSET_FRAMES
+        let onset = if frame.may_echo && !self.is_open { ONSET_OVER_ECHO } else { ONSET_FRAMES };
+        self.is_open = self.likely_run >= onset;
+        self.is_open
     }
 }
 
@@ -53,6 +60,16 @@ pub struct Passage {
     pub samples: Vec<f32>,
     /// When the voice begins and ends.
     pub voice: Range<Duration>,
+    /// The mean chance of speech, over the frames that may be speech.
+    pub speech: f32,
+}
+
+impl Passage {
+    pub fn voiced(&self) -> &[f32] {
+        let [start, end] =
+            [self.voice.start, self.voice.end].map(|at| SampleRate::HEARING.samples_in(at));
+        &self.samples[start.saturating_sub(ONSET_FRAMES * FRAME)..end]
+    }
 }
 
 /// The speech in `frames`, with none of the silence or noise around it.
@@ -65,7 +82,10 @@ pub fn passages(frames: &[Frame]) -> impl Iterator<Item = Passage> {
         let start = span.start.saturating_sub(PRE_ROLL).max(floor);
         let padded = &frames[start..(span.end + TRAIL).min(ceiling)];
         let time_of = |frame: usize| FRAME_TIME * (frame - start) as u32;
+        let chances = frames[span.clone()].iter().map(|frame| frame.speech);
+        let chances: Vec<f32> = chances.filter(|&chance| chance >= UNLIKELY).collect();
         Passage {
+            speech: chances.iter().sum::<f32>() / chances.len().max(1) as f32,
             samples: padded.iter().flat_map(|frame| frame.samples.iter().copied()).collect(),
             voice: time_of(span.start)..time_of(span.end),
         }
@@ -110,8 +130,9 @@ mod tests {
     /// Each frame's samples hold its number, so a passage shows which frames it kept.
     fn kept(runs: &[(f32, usize)]) -> Vec<Range<usize>> {
         let scores = runs.iter().flat_map(|&(speech, count)| vec![speech; count]).enumerate();
-        let frames: Vec<Frame> =
-            scores.map(|(n, speech)| Frame { samples: [n as f32; FRAME].into(), speech }).collect();
+        let frames: Vec<Frame> = scores
+            .map(|(n, speech)| Frame { samples: [n as f32; FRAME].into(), speech, may_echo: false })
+            .collect();
         let range = |samples: &[f32]| samples[0] as usize..samples[samples.len() - 1] as usize + 1;
         passages(&frames).map(|passage| range(&passage.samples)).collect()
     }

@@ -24,7 +24,10 @@ impl Silero {
         let model = std::fs::read(path).map_err(|error| Error::load(path, error))?;
         let session = onnx.session(&model, 1).map_err(|error| Error::load(path, error))?;
         let silero = Self(Arc::new(Mutex::new(session)));
-        silero.detector().push(&[0.0; FRAME]).map_err(|_| Error::load(path, "it is not Silero"))?;
+        silero
+            .detector()
+            .push(&[0.0; FRAME], false)
+            .map_err(|_| Error::load(path, "it is not Silero"))?;
         Ok(silero)
     }
 
@@ -43,7 +46,7 @@ pub struct Detector {
 }
 
 impl Detector {
-    pub fn push(&mut self, samples: &[f32]) -> Result<Vec<Frame>, Error> {
+    pub fn push(&mut self, samples: &[f32], may_echo: bool) -> Result<Vec<Frame>, Error> {
         self.pending.extend(samples);
         let mut frames = Vec::new();
         let rate = [i64::from(SampleRate::HEARING.hertz())];
@@ -56,7 +59,7 @@ impl Detector {
             ])?;
             let speech = output(&outputs, 0)?.1.first().copied().unwrap_or_default();
             self.state = output(&outputs, 1)?.1;
-            frames.push(Frame { samples: window[CONTEXT..].into(), speech });
+            frames.push(Frame { samples: window[CONTEXT..].into(), speech, may_echo });
         }
         self.pending.drain(..frames.len() * FRAME);
         Ok(frames)

@@ -15,6 +15,9 @@ pub const SOCKETS: usize = 128;
 pub const RECORDING: Duration = Duration::from_secs(120);
 /// One audio file.
 pub const AUDIO_FILE: Duration = Duration::from_secs(2 * 60 * 60);
+pub const WAKE_PHRASE_CHARS: usize = 60;
+/// All the recordings of a wake word together.
+pub const ENROLMENT: Duration = Duration::from_secs(300);
 pub const THREAD_ID_CHARS: usize = 128;
 /// Rows in one page of a list.
 pub const PAGE: u32 = 1_000;

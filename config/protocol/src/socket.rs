@@ -13,6 +13,8 @@ pub enum Mode {
     Open,
     /// The client, with `start` and `stop`.
     Push,
+    /// The server, but only after the wake word or `start`.
+    Wake,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +24,7 @@ pub enum ClientEvent {
     Stop,
     Text { text: String },
     Interrupt,
+    Mode { mode: Mode },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +41,8 @@ pub enum ServerEvent {
     Presence {
         presence: Presence,
     },
+    /// After `ready` if it is on, and whenever it is set. Off means "close the microphone".
+    WakeWord(WakeWord),
     Transcript {
         text: String,
         #[serde(rename = "final")]
@@ -63,6 +68,12 @@ pub enum ServerEvent {
         timings: Timings,
     },
     Error(Problem),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WakeWord {
+    pub on: bool,
+    pub phrase: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,9 +117,16 @@ pub struct Timings {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub transcript_ms: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_of_turn_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub first_clause_ms: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub voice_ready_ms: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_sound_ms: Option<u64>,
+}
+
+/// After such a reply, what is said next is taken for the answer.
+pub fn is_question(reply: &str) -> bool {
+    reply.trim_end().ends_with(['?', '？', '؟'])
 }

@@ -172,6 +172,7 @@ impl Default for Embedded {
 #[serde(default, deny_unknown_fields)]
 pub struct Hearing {
     pub model: Option<String>,
+    pub names: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -211,6 +212,7 @@ impl Default for ElevenLabs {
 pub struct Runtime {
     pub onnxruntime: Option<String>,
     pub silero: Option<String>,
+    pub smart_turn: Option<String>,
     pub espeak: Option<String>,
 }
 

@@ -118,6 +118,7 @@ impl Agent {
     pub fn warm(assistant: &Assistant, request: &Request) -> Result<(), Problem> {
         let thread = assistant.store.thread(&request.thread)?.unwrap_or_default();
         let chain = assistant.router.chain(&thread, request.tier, &request.said)?;
+        chain.first().inspect(|model| model.connect());
         if let Some(model) = chain.first().filter(|model| model.is_small()) {
             model.warm(Draft::new(assistant, request, &thread)?.for_model(model, true).0);
         }

@@ -137,7 +137,7 @@ fn completed(offer: &Offer, said: &str, setting: &Setting) -> Option<Order> {
 
 /// Newest first.
 fn latest_turns(assistant: &Assistant, request: &Request) -> Result<Vec<Turn>, Problem> {
-    let own = assistant.store.turns(Some(&request.thread), None, TURNS)?;
+    let own = request.earlier_turns(&assistant.store, TURNS)?;
     if !own.is_empty() {
         return Ok(own);
     }

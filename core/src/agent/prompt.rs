@@ -46,7 +46,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(assistant: &Assistant, request: &Request, thread: &Thread) -> Result<Self, Problem> {
-        let mut turns = assistant.store.turns(Some(&request.thread), None, history::TURNS)?;
+        let mut turns = request.earlier_turns(&assistant.store, history::TURNS)?;
         turns.retain(|turn| turn.id > thread.summarised);
         let (oldest, newest) =
             (turns.last().map(|turn| turn.id), turns.first().map(|turn| turn.id));

@@ -72,6 +72,7 @@ impl Agent {
         let cleaned = without_keys(&visible(&call.arguments.to_string()), keys);
         call.arguments = cleaned.parse().unwrap_or_default();
         let scene = Scene {
+            style: self.request.style,
             assistant: self.assistant.clone(),
             thread: self.request.thread.clone(),
             turn,

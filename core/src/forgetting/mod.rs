@@ -298,7 +298,13 @@ impl Assistant {
     pub fn forget_all(&self, keep_notes: bool) -> Result<(), Problem> {
         let paths = &self.paths;
         let log = paths.outbound_log();
-        let places = [paths.memory(), paths.prompt_cache(), log.with_added_extension("old"), log];
+        let places = [
+            paths.memory(),
+            paths.prompt_cache(),
+            paths.voiceprint(),
+            log.with_added_extension("old"),
+            log,
+        ];
         places
             .into_iter()
             .chain((!keep_notes).then(|| paths.notes()))

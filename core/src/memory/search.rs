@@ -44,7 +44,7 @@ impl Query {
         Self { text, hits, characters, only: None, shown: None, is_strict: false }
     }
 
-    pub(crate) fn for_turn(said: &str, shown: Option<(String, TurnId)>) -> Self {
+    pub fn for_turn(said: &str, shown: Option<(String, TurnId)>) -> Self {
         let shown = shown.map(|(thread, turn)| (turn_path(&thread), turn));
         Self { shown, is_strict: true, characters: 2_400, ..Self::hits(said, 6) }
     }

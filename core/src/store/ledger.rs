@@ -17,6 +17,7 @@ pub enum Key {
     /// The end of the last pause.
     SilencedUntil,
     Manner,
+    WakeWord,
     Heartbeat,
     HeartbeatSeen,
     LastList,

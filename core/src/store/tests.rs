@@ -12,7 +12,8 @@ fn new_store() -> (tempfile::TempDir, Store) {
 }
 
 fn say(store: &Store, thread: &str, said: &str) -> Result<TurnId, Error> {
-    store.begin_turn(&named(thread), said, None, &Timestamp::UNIX_EPOCH.in_tz("UTC").unwrap())
+    let request = crate::Request::new(named(thread), said.into(), crate::Style::Written);
+    store.begin_turn(&request, None, &Timestamp::UNIX_EPOCH.in_tz("UTC").unwrap())
 }
 
 fn named(thread: &str) -> ThreadId {

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::json_in;
 use super::{Error, Store, StoredCall, calls, name_of, named, stamp, threads};
-use crate::ThreadId;
 use crate::script::Script;
+use crate::{Request, ThreadId};
 
 pub type TurnId = i64;
 
@@ -62,15 +62,18 @@ impl Store {
     /// `remote` is whether it goes to a remote model, if it goes to any.
     pub(crate) fn begin_turn(
         &self,
-        thread: &ThreadId,
-        said: &str,
+        Request { thread, said, replaces, .. }: &Request,
         remote: Option<bool>,
         at: &ZonedDateTime,
     ) -> Result<TurnId, Error> {
         let mut connection = self.connection();
         let change = connection.transaction()?;
         threads::create(&change, thread, at)?;
-        let (thread, at) = (thread.as_str(), stamp(at));
+        let (thread, said, at) = (thread.as_str(), said.as_str(), stamp(at));
+        change.execute(
+            "DELETE FROM turns WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM calls WHERE turn = ?1)",
+            [replaces],
+        )?;
         change.execute(
             "INSERT INTO turns (thread, said, at) VALUES (?, ?, ?)",
             [thread, said, &at],

@@ -87,3 +87,59 @@ async fn an_early_draft_runs_no_tool_asks_nothing_and_stores_nothing() {
     rig.assistant.finish().await;
     assert!(rig.files_holding("half a").is_empty());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_reopened_turn_is_one_message_unless_its_first_half_has_acted() {
+    for (first, stored) in [
+        ("Tell me about", &["Tell me about the sea."][..]),
+        ("Set a timer for 5 minutes", &["Set a timer for 5 minutes", "the sea."]),
+    ] {
+        let rig = Rig::new("");
+        let mut dialogue = Dialogue::new(rig.assistant.clone(), thread("t"));
+        speak(&mut dialogue, first, 3).await;
+        let reply = dialogue.answer_rest("the sea.");
+        assert_eq!(rig.turns("t")[0].said, first, "nothing changes before the commit");
+        dialogue.commit("the sea.").unwrap();
+        reply.try_collect::<String>().await.unwrap();
+        let mut turns = rig.turns("t");
+        turns.sort_by_key(|turn| turn.id);
+        assert!(turns.iter().map(|turn| turn.said.as_str()).eq(stored.iter().copied()));
+        assert_eq!(format!("{:?}", rig.model.prompts().last()).matches(first).count(), 1);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_spoken_interview_with_no_orb_offers_the_wake_word() {
+    for (has_orb, answer, is_on) in
+        [(false, "Yes.", true), (false, "Maybe.", false), (true, "Yes.", false)]
+    {
+        let rig = Rig::new("");
+        rig.assistant.set_has_light(has_orb);
+        let (mut dialogue, mut last) =
+            (Dialogue::new(rig.assistant.clone(), thread("t")), String::new());
+        for said in ["Interview me.", "Sam.", "A garden.", "Briefly.", "Stay quiet.", "My bills."] {
+            last = speak(&mut dialogue, said, 999).await;
+        }
+        assert_eq!(last.contains("wake when you say “Lantern”"), !has_orb);
+        speak(&mut dialogue, answer, 999).await;
+        assert_eq!(rig.assistant.controls.wake_word().borrow().on, is_on);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn names_come_from_the_settings_and_what_is_known_of_the_user() {
+    let rig = Rig::new("[hearing]\nnames = ['Sonos']");
+    let about = "<!-- An Example -->\n- The user's name is Zoë.\nI live in New York with Sonos. They are well.";
+    std::fs::write(rig.assistant.paths.persona().join("USER.md"), about).unwrap();
+    assert_eq!(rig.assistant.names(), ["Sonos", "Zoë", "New York"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_command_is_never_the_rest_of_a_sentence() {
+    let rig = Rig::new("");
+    let mut dialogue = Dialogue::new(rig.assistant.clone(), thread("t"));
+    speak(&mut dialogue, "Tell me about the sea.", 3).await;
+    let reply = dialogue.answer_rest("Stop listening.");
+    dialogue.commit("Stop listening.").unwrap();
+    assert!(reply.try_collect::<String>().await.unwrap().contains("stopped listening"));
+}

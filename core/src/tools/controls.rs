@@ -1,4 +1,4 @@
-//! Presence, the voice's manner, and the clock.
+//! Presence, the wake word, the voice's manner, and the clock.
 
 use lantern_protocol::{PresenceChange, Risk};
 use schemars::JsonSchema;
@@ -10,7 +10,13 @@ use crate::understanding::When;
 use crate::wording::{self, say};
 
 pub fn tools() -> Vec<Entry> {
-    vec![entry::<SetPresence>(), entry::<SetVoice>(), entry::<TellTime>(), entry::<TellDate>()]
+    vec![
+        entry::<SetPresence>(),
+        entry::<SetWakeWord>(),
+        entry::<SetVoice>(),
+        entry::<TellTime>(),
+        entry::<TellDate>(),
+    ]
 }
 
 /// Pauses or resumes all that Lantern does on its own, or turns its light on or off.
@@ -35,6 +41,25 @@ impl Tool for SetPresence {
         };
         let assistant = assistant.clone();
         Ok(Self::blocking_job(intent.into(), move || assistant.change_presence(self.change)))
+    }
+}
+
+/// No model may open a microphone.
+#[derive(Deserialize, JsonSchema)]
+struct SetWakeWord {
+    on: bool,
+}
+
+impl Tool for SetWakeWord {
+    const NAME: &str = "set_wake_word";
+    const RISK: Risk = Risk::Safe;
+    const REACH: Reach = Reach::Changes;
+    const IS_FOR_MODELS: bool = false;
+
+    fn prepare(self, Scene { assistant, .. }: &Scene) -> Result<Job, Refusal> {
+        let intent = if self.on { "listen for my wake word" } else { "stop listening" };
+        let assistant = assistant.clone();
+        Ok(Self::blocking_job(intent.into(), move || assistant.set_wake_word(self.on, None)))
     }
 }
 

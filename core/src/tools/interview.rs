@@ -12,7 +12,7 @@ use crate::store::Key;
 use crate::text::{fingerprint, one_line};
 use crate::understanding::{Setting, by_rule};
 use crate::wording::say;
-use crate::{Assistant, files, words};
+use crate::{Assistant, Style, files, words};
 
 const ANSWER_CHARS: usize = 1_000;
 
@@ -37,6 +37,8 @@ enum Question {
     Style,
     SpeakUp,
     Help,
+    /// Only by voice, where there is no orb to click.
+    WakeWord,
 }
 
 #[derive(Default)]
@@ -45,11 +47,12 @@ struct Reaction {
     /// What it is about, and the line to keep.
     noted: Option<(Question, String)>,
     speaks_up: Option<bool>,
+    wants_wake_word: bool,
     next: Option<Question>,
 }
 
 impl Question {
-    fn words(self) -> String {
+    fn words(self, wake_phrase: &str) -> String {
         match self {
             Self::Name => say!(ask_name),
             Self::NameAgain => say!(ask_name_again),
@@ -57,11 +60,14 @@ impl Question {
             Self::Style => say!(ask_style),
             Self::SpeakUp => say!(ask_speak_up),
             Self::Help => say!(ask_help),
+            Self::WakeWord => say!(ask_wake_word, phrase = wake_phrase),
         }
     }
 
     fn next(self) -> Option<Self> {
-        [Self::Work, Self::Style, Self::SpeakUp, Self::Help].into_iter().find(|other| *other > self)
+        [Self::Work, Self::Style, Self::SpeakUp, Self::Help, Self::WakeWord]
+            .into_iter()
+            .find(|other| *other > self)
     }
 
     /// `given` tells whether a line is the one that the interview last wrote for the name.
@@ -111,6 +117,9 @@ impl Question {
                 speaks_up: Some(false),
                 ..noting(say!(noted_quiet, answer = answer))
             },
+            (Self::WakeWord, verdict) => {
+                Reaction { wants_wake_word: verdict == Some(true), ..to(None) }
+            }
             (_, Some(_)) => to(self.next()),
             (Self::Style, None) => noting(say!(noted_style, answer = answer)),
             (Self::Help, None) => noting(say!(noted_help, answer = answer)),
@@ -155,7 +164,7 @@ pub fn route(
         Some(("set_presence", order)) if order.arguments["change"] != "pause" => {
             Some(vec![order.clone(), with(None)])
         }
-        Some(("set_presence" | "stop" | "repeat" | Interview::NAME, _)) => None,
+        Some(("set_presence" | "set_wake_word" | "stop" | "repeat" | Interview::NAME, _)) => None,
         Some((tool, _)) if tool.contains("timer") => None,
         // "Speak up" and "remind me to rest" are answers to the later questions.
         Some((tool, _))
@@ -173,7 +182,7 @@ impl Tool for Interview {
     const REACH: Reach = Reach::Changes;
     const IS_FOR_MODELS: bool = false;
 
-    fn prepare(self, Scene { assistant, .. }: &Scene) -> Result<Job, Refusal> {
+    fn prepare(self, Scene { assistant, style, .. }: &Scene) -> Result<Job, Refusal> {
         let is_first = self.question.is_none() && assistant.is_first_run()?;
         let lights = is_first && assistant.controls.has_light() && !assistant.controls.is_paused();
         let named = written_lines(assistant)?.remove(&Question::Name);
@@ -198,8 +207,14 @@ impl Tool for Interview {
                 }
             }
         };
+        let wake_word = assistant.controls.wake_word().borrow().clone();
+        let offers_wake_word =
+            *style == Style::Spoken && !assistant.controls.has_light() && !wake_word.on;
+        reaction.next.take_if(|next| *next == Question::WakeWord && !offers_wake_word);
         reaction.said = match reaction.next {
-            Some(next) => format!("{} {}", reaction.said, next.words()).trim().into(),
+            Some(next) => {
+                format!("{} {}", reaction.said, next.words(&wake_word.phrase)).trim().into()
+            }
             None if reaction.said.is_empty() => say!(interview_over),
             None => reaction.said,
         };
@@ -221,7 +236,10 @@ impl Tool for Interview {
                 ledger.set_state(Key::IsInterviewing, &reaction.next.is_some())
             })?;
             lights.then(|| assistant.change_presence(PresenceChange::Watch)).transpose()?;
-            Ok(reaction.said)
+            match reaction.wants_wake_word {
+                true => assistant.set_wake_word(true, None),
+                false => Ok(reaction.said),
+            }
         };
         Ok(Job { offer, ..Self::blocking_job("note your answer".into(), work) })
     }

@@ -130,6 +130,7 @@ pub struct Scene {
     pub seen: Seen,
     pub author: Author,
     pub caller: Caller,
+    pub style: crate::Style,
     /// The message has silenced a timer or an alarm.
     pub was_ringing: bool,
 }

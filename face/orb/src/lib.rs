@@ -4,7 +4,6 @@
 //! `screen` has the main thread, and draws the `View` that the mind last gave.
 
 mod bubble;
-mod devices;
 mod face;
 mod gestures;
 mod layout;

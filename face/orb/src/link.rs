@@ -5,19 +5,18 @@ use std::time::{Duration, Instant};
 use futures_util::{SinkExt, StreamExt};
 use lantern_audio::tone;
 use lantern_config::Config;
+use lantern_face::devices::{Devices, POLL};
 use lantern_face::{Client, Method, Socket};
-use lantern_protocol::{Mode, PresenceChange, ServerEvent, pcm};
+use lantern_protocol::{ClientEvent, Mode, PresenceChange, ServerEvent, pcm};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, sleep_until, timeout};
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::devices::Devices;
 use crate::layout::Saved;
 use crate::mind::{Action, Input, Mind};
 use crate::view::View;
 
-const POLL: Duration = Duration::from_millis(10);
 const RECONNECT: Duration = Duration::from_millis(500);
 /// A gateway that has stopped answering is as good as gone, and the light must not outlast it.
 const PING: Duration = Duration::from_secs(5);
@@ -28,6 +27,8 @@ pub struct Link {
     mind: Mind,
     devices: Devices,
     gateway: Option<(Client, Socket)>,
+    /// The mode that the gateway was told as the microphone opened, which undoes a "stop listening".
+    mode: Option<Mode>,
     last_frame: Instant,
     /// Goes on with the same conversation after a reconnection.
     thread: Option<String>,
@@ -46,6 +47,7 @@ impl Link {
             devices: Devices::new(config.settings.devices.clone()),
             config,
             gateway: None,
+            mode: None,
             last_frame: Instant::now(),
             thread: None,
             decoder: pcm::Decoder::default(),
@@ -83,6 +85,7 @@ impl Link {
             tokio::select! {
                 Some(gateway) = async { Some(connecting.as_mut()?.await) } => {
                     (self.gateway, connecting, self.last_frame) = (Some(gateway), None, Instant::now());
+                    self.mode = None;
                 }
                 input = inputs.recv() => match input {
                     Some(input) => self.handle(input).await,
@@ -127,6 +130,7 @@ impl Link {
                     self.send(Message::text(json!(event).to_string())).await
                 }
                 Action::ClearSound => self.devices.clear(),
+                Action::MarkTurn { is_listening } => self.devices.mark_turn(is_listening),
                 Action::Chime => self.devices.chime(tone::ring),
                 Action::NeverOfferWatching => {
                     Saved::change(&self.config.paths, |saved| saved.offers_watching = false)
@@ -156,14 +160,13 @@ impl Link {
     }
 
     async fn tend_devices(&mut self) {
-        let opened = match (self.mind.wants_microphone(), self.devices.is_open()) {
-            (true, false) => self.devices.open_microphone(),
-            (false, true) => {
-                self.devices.close_microphone();
-                Ok(())
-            }
-            _ => Ok(()),
-        };
+        let mode = self.mind.mode();
+        if std::mem::replace(&mut self.mode, mode) != mode
+            && let Some(mode) = mode
+        {
+            self.send(Message::text(json!(ClientEvent::Mode { mode }).to_string())).await;
+        }
+        let opened = self.devices.tend_microphone(self.mind.need());
         if let Err(error) = opened.and(self.send_sound().await) {
             self.handle(Input::Deaf(error.to_string())).await;
         }

@@ -82,8 +82,4 @@ pub struct Words {
     pub quit: String,
     pub yes: String,
     pub no: String,
-    pub device_missing: String,
-    pub device_changed: String,
-    pub device_back: String,
-    pub no_speaker: String,
 }

@@ -73,6 +73,11 @@ impl Models {
         self.runtime_part("Silero VAD", copy, Some(&CATALOGUE.silero))
     }
 
+    pub fn smart_turn(&self) -> Result<Artifact, Error> {
+        let copy = &self.config.settings.runtime.smart_turn;
+        self.runtime_part("Smart Turn", copy, Some(&CATALOGUE.smart_turn))
+    }
+
     pub fn whisper(&self) -> Result<Artifact, Error> {
         self.weights(self.config.settings.whisper_model(), Format::Whisper)
     }
@@ -123,7 +128,7 @@ impl Models {
 
     /// All that hearing and speaking need.
     pub fn speech(&self) -> Result<Vec<Artifact>, Error> {
-        let hearing = [self.onnxruntime()?, self.silero()?, self.whisper()?];
+        let hearing = [self.onnxruntime()?, self.silero()?, self.smart_turn()?, self.whisper()?];
         Ok(hearing.into_iter().chain(self.voice()?).collect())
     }
 

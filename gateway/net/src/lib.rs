@@ -2,16 +2,19 @@
 
 pub mod public;
 
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder, RequestBuilder};
 pub use reqwest::{Method, Response, StatusCode, header};
-use url::Host;
 pub use url::Url;
+use url::{Host, Origin};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Servers and the client both keep an idle connection for longer than this.
+const STILL_OPEN: Duration = Duration::from_secs(30);
 
 /// Why a request is made, for the record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +45,7 @@ impl From<reqwest::Error> for Error {
 pub struct Net {
     clients: Arc<[[BuiltOnUse; 2]; 2]>,
     recorder: Option<Recorder>,
+    opened: Arc<Mutex<HashMap<Origin, Instant>>>,
 }
 
 type BuiltOnUse = OnceLock<Result<Client, Error>>;
@@ -66,6 +70,17 @@ impl Net {
         let client =
             client.get_or_init(|| self.build(local, download)).as_ref().map_err(Error::clone)?;
         Ok(fill(client.request(method, url)).send().await?)
+    }
+
+    /// Does the handshakes now, with an empty request, so that the next one need not.
+    pub fn keep_open(&self, purpose: Purpose, url: &Url) {
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        if opened.get(&url.origin()).is_none_or(|at| at.elapsed() > STILL_OPEN) {
+            opened.insert(url.origin(), Instant::now());
+            let (net, url) = (self.clone(), url.clone());
+            let with_limit = |request: RequestBuilder| request.timeout(CONNECT_TIMEOUT);
+            tokio::spawn(async move { net.send(purpose, Method::HEAD, url, with_limit).await });
+        }
     }
 
     /// Notes that something left this machine.
@@ -129,6 +144,18 @@ mod tests {
             let url = join(&base.parse().unwrap(), ["voices", "a/../b?c#d"]);
             assert_eq!(url.as_str(), "http://127.0.0.1/v1/voices/a%2F..%2Fb%3Fc%23d");
         }
+    }
+
+    #[tokio::test]
+    async fn a_connection_is_opened_early_once_and_with_nothing_in_it() {
+        use tokio::io::{AsyncBufReadExt, BufReader};
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url: Url = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
+        let net = Net::default();
+        (0..3).for_each(|_| net.keep_open(Purpose::LanguageModel, &url));
+        assert_eq!(tokio::runtime::Handle::current().metrics().num_alive_tasks(), 1);
+        let mut lines = BufReader::new(listener.accept().await.unwrap().0).lines();
+        assert_eq!(lines.next_line().await.unwrap().unwrap(), "HEAD / HTTP/1.1");
     }
 
     #[test]

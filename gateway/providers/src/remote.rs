@@ -188,6 +188,12 @@ impl LanguageModel for RemoteModel {
         }
     }
 
+    fn connect(&self) {
+        if !is_loopback(&self.remote.url) {
+            self.net.keep_open(Purpose::LanguageModel, &self.remote.url);
+        }
+    }
+
     fn reply(&self, prompt: Prompt) -> Outputs {
         let model = self.clone();
         self.clone().pieces(prompt).map(move |piece| piece.map_err(|t| model.explain(t))).boxed()

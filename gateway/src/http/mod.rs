@@ -10,6 +10,7 @@ mod oversight;
 mod routines;
 mod sound;
 mod threads;
+mod wake;
 
 use std::sync::Arc;
 
@@ -59,6 +60,9 @@ pub fn router(services: Services, token: Token) -> Router {
         .route("/listen", post(attention::listen))
         .route("/inbox", get(attention::inbox).delete(attention::clear_inbox))
         .route("/notifications", get(attention::notifications))
+        .route("/wake", get(wake::show).post(wake::set))
+        .route("/wake/test", post(wake::test))
+        .route("/wake/voiceprint", post(wake::enroll).delete(wake::forget))
         .route("/transcribe", post(sound::transcribe))
         .route("/say", post(sound::say))
         .route("/ws/audio", get(sound::socket).layer(Extension(Arc::new(Semaphore::new(SOCKETS)))))

@@ -11,7 +11,7 @@ use futures_util::{StreamExt, stream};
 use lantern_core::{ThreadId, check_message};
 use lantern_protocol::limits::{AUDIO_FILE, FRAME_BYTES, SOCKET_RATES, SOCKETS};
 use lantern_protocol::{Code, Mode, Problem, SampleRate, SayRequest, Transcription, pcm};
-use lantern_voice::recording::FRAME_TIME;
+use lantern_voice::recording::{FRAME_TIME, Frame};
 use lantern_voice::text::Script;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
@@ -20,6 +20,7 @@ use super::error::{Failure, Reply};
 use super::extract::{Body, Valid, malformed};
 use crate::Services;
 use crate::session::{Session, Terms};
+use crate::speech::Breath;
 
 /// A client that connects as the gateway starts is kept waiting, but not through a download.
 const LOADING: Duration = Duration::from_secs(10);
@@ -71,7 +72,7 @@ pub async fn socket(
             tokio::time::timeout(LOADING, tokio::spawn(async move { speech.load().await }));
         loading.await.ok().and_then(Result::ok).ok_or_else(Failure::still_loading)??;
     }
-    let intake = services.speech.intake(terms.in_rate).await?;
+    let intake = services.speech.intake(terms.in_rate, terms.out_rate).await?;
     let upgrade = upgrade.max_frame_size(FRAME_BYTES).max_message_size(FRAME_BYTES);
     Ok(upgrade.on_upgrade(async move |socket| {
         Session::new(services, terms, intake).run(socket).await;
@@ -84,22 +85,31 @@ pub async fn transcribe(
     Valid(query): Valid<Query<RateQuery>>,
     body: axum::body::Body,
 ) -> Reply<Json<Transcription>> {
-    let rate = rate_or(query.rate, SampleRate::HEARING)?;
-    let mut intake = services.speech.intake(rate).await?;
+    let frames = frames_of(&services, query.rate, body, AUDIO_FILE).await?;
+    let heard = services.speech.hear(&frames, services.assistant.names(), None).await?;
+    Ok(Json(Transcription { text: heard.text }))
+}
+
+pub async fn frames_of(
+    services: &Services,
+    rate: Option<SampleRate>,
+    body: axum::body::Body,
+    longest: Duration,
+) -> Reply<Vec<Frame>> {
+    let rate = rate_or(rate, SampleRate::HEARING)?;
+    let mut intake = services.speech.intake(rate, SampleRate::HEARING).await?;
     let (mut body, mut frames) = (body.into_data_stream(), Vec::new());
     while let Some(bytes) = body.next().await {
         frames.extend(intake.push(&bytes.map_err(malformed)?).await?);
-        if FRAME_TIME * frames.len() as u32 > AUDIO_FILE {
-            let hours = AUDIO_FILE.as_secs() / 3600;
-            return Err(Failure::new(
-                Code::TooLarge,
-                format!("The sound is over {hours} hours long; split it."),
-            ));
+        if FRAME_TIME * frames.len() as u32 > longest {
+            let message =
+                format!("The sound is over {} minutes long; send less.", longest.as_secs() / 60);
+            return Err(Failure::new(Code::TooLarge, message));
         }
     }
     // Silence pushes out the last part of a frame.
     frames.extend(intake.push(&pcm::encode(&vec![0.0; rate.samples_in(2 * FRAME_TIME)])).await?);
-    Ok(Json(Transcription { text: services.speech.transcribe(&frames).await? }))
+    Ok(frames)
 }
 
 pub async fn say(
@@ -109,8 +119,9 @@ pub async fn say(
     check_message(&request.text)?;
     let rate = rate_or(request.rate, SampleRate::SPEAKING)?;
     let mut sound = Box::pin(async_stream::try_stream! {
+        let mut breath = Breath::default();
         for piece in Script::of(&request.text, services.speech.language()) {
-            for await stretch in services.speech.speak(piece.spoken, rate, services.assistant.controls.manner()) {
+            for await stretch in services.speech.speak(piece, &mut breath, rate, services.assistant.controls.manner()) {
                 yield pcm::encode(&stretch?);
             }
         }

@@ -1,13 +1,14 @@
 //! One socket's conversation: carries out what the turn-taking engine decides.
 
+mod jobs;
 mod responder;
 mod words;
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
 use futures_util::StreamExt;
+use jobs::Jobs;
 use lantern_core::memory::Hold;
 use lantern_core::store::Ending;
 use lantern_core::{Cue, Dialogue, TextStream, ThreadId, check_message};
@@ -15,9 +16,8 @@ use lantern_protocol::limits::FRAME_BYTES;
 use lantern_protocol::{
     ClientEvent, Code, Mode, Outcome, Problem, SampleRate, ServerEvent, State, pcm,
 };
-use lantern_voice::turn::{Action, Engine, Input, JobId};
+use lantern_voice::turn::{Action, Engine, Input};
 use responder::Responder;
-use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep_until, timeout};
 use words::CoreWords;
 
@@ -41,8 +41,7 @@ pub struct Session {
     terms: Terms,
     intake: Intake,
     engine: Engine,
-    transcriptions: JoinSet<(JobId, Result<String, Problem>)>,
-    cancellable: HashMap<JobId, AbortHandle>,
+    jobs: Jobs,
     responder: Option<Responder>,
     dialogue: Dialogue,
     /// Keeps indexing off the processor from the first word to the end of the reply.
@@ -57,13 +56,19 @@ struct Closed;
 impl Session {
     pub fn new(services: Services, terms: Terms, intake: Intake) -> Self {
         Self {
-            engine: Engine::new(terms.mode, terms.out_rate, Box::new(CoreWords)),
+            engine: Engine::new(
+                terms.mode,
+                terms.out_rate,
+                Box::new(CoreWords {
+                    assistant: services.assistant.clone(),
+                    follow_up: services.speech.config.settings.orb.follow_up,
+                }),
+            ),
             dialogue: Dialogue::new(services.assistant.clone(), terms.thread.clone()),
             services,
             terms,
             intake,
-            transcriptions: JoinSet::new(),
-            cancellable: HashMap::new(),
+            jobs: Jobs::default(),
             responder: None,
             hold: None,
             unsaved: None,
@@ -88,12 +93,15 @@ impl Session {
         let mut listen = self.terms.is_orb.then(|| self.services.orbs.subscribe());
         let mut presence = self.services.assistant.controls.presence();
         let at_first = *presence.borrow_and_update();
-        for greeting in [
+        let mut wake_word = self.services.assistant.controls.wake_word();
+        let armed = Some(wake_word.borrow_and_update().clone()).filter(|own| own.on);
+        let greetings = [
             ServerEvent::Ready { in_rate, out_rate, thread: self.terms.thread.as_str().into() },
             ServerEvent::Presence { presence: at_first },
             ServerEvent::State { state: State::Idle },
-        ] {
-            send(socket, text_frame(&greeting)).await?;
+        ];
+        for greeting in greetings.into_iter().chain(armed.map(ServerEvent::WakeWord)) {
+            tell(socket, greeting).await?;
         }
         loop {
             let deadline = self.engine.deadline();
@@ -104,17 +112,17 @@ impl Session {
                     self.receive(socket, message.ok_or(Closed)?).await?;
                     None
                 }
-                Some(done) = self.transcriptions.join_next() => done.ok().map(|(job, text)| {
-                    self.cancellable.remove(&job);
-                    Input::Transcribed(job, text)
-                }),
+                Some(result) = self.jobs.next() => Some(result),
                 cue = self.dialogue.cue(self.engine.is_quiet()) => self.take_cue(socket, cue).await?,
-                Some(()) = async { listen.as_mut()?.changed().await.ok() } => {
-                    send(socket, text_frame(&ServerEvent::Listen)).await.map(|()| None)?
-                }
+                Some(()) = async { listen.as_mut()?.changed().await.ok() } => tell(socket, ServerEvent::Listen).await?,
                 Ok(()) = presence.changed() => {
-                    let event = ServerEvent::Presence { presence: *presence.borrow_and_update() };
-                    send(socket, text_frame(&event)).await.map(|()| None)?
+                    let presence = *presence.borrow_and_update();
+                    tell(socket, ServerEvent::Presence { presence }).await?
+                }
+                Ok(()) = wake_word.changed() => {
+                    let wake_word = wake_word.borrow_and_update().clone();
+                    self.engine.handle(Instant::now(), Input::Listening(wake_word.on));
+                    tell(socket, ServerEvent::WakeWord(wake_word)).await?
                 }
                 Some(part) = part, if wants_parts => Some(Input::Reply(part)),
                 () = sleep_until(deadline.unwrap_or_else(Instant::now).into()), if deadline.is_some() => None,
@@ -129,17 +137,11 @@ impl Session {
         cue: Cue,
     ) -> Result<Option<Input>, Closed> {
         match cue {
-            Cue::Show(approval) => {
-                send(socket, text_frame(&ServerEvent::Approval(approval))).await.map(|()| None)
-            }
-            Cue::Choices(choices) => {
-                send(socket, text_frame(&ServerEvent::Choices { choices })).await.map(|()| None)
-            }
+            Cue::Show(approval) => tell(socket, ServerEvent::Approval(approval)).await,
+            Cue::Choices(choices) => tell(socket, ServerEvent::Choices { choices }).await,
             Cue::Due { text, rings } => {
                 self.respond(text);
-                send(socket, text_frame(&ServerEvent::Due { rings }))
-                    .await
-                    .map(|()| Some(Input::Unprompted))
+                tell(socket, ServerEvent::Due { rings }).await.map(|_| Some(Input::Unprompted))
             }
             Cue::GoOn => Ok(self.dialogue.go_on().map(|rest| {
                 self.respond(rest);
@@ -177,13 +179,11 @@ impl Session {
                 Err(error) => {
                     let cause: String = error.to_string().chars().take(160).collect();
                     let message = format!(
-                        "That frame is not a known event ({cause}); send JSON whose type is start, stop, text or interrupt."
+                        "That frame is not a known event ({cause}); send JSON whose type is start, stop, text, interrupt or mode."
                     );
-                    send(
-                        socket,
-                        text_frame(&ServerEvent::Error(Problem::new(Code::BadRequest, message))),
-                    )
-                    .await
+                    tell(socket, ServerEvent::Error(Problem::new(Code::BadRequest, message)))
+                        .await
+                        .map(drop)
                 }
             },
             // The library answers these itself, and ends the stream after a close.
@@ -221,21 +221,28 @@ impl Session {
     /// Gives the frame to send, if the action calls for one.
     fn perform(&mut self, action: Action) -> Option<Message> {
         match action {
-            Action::Send(event) => return Some(text_frame(&event)),
-            Action::Play(sound) => return Some(Message::binary(pcm::encode(&sound))),
-            Action::Warm => self.dialogue.warm(),
-            Action::Transcribe(job, frames) => {
-                let speech = self.services.speech.clone();
-                let task = self
-                    .transcriptions
-                    .spawn(async move { (job, speech.transcribe(&frames).await) });
-                self.cancellable.insert(job, task);
+            Action::Send(event) => {
+                if event == ServerEvent::Clear {
+                    self.intake.expect_no_more();
+                }
+                return Some(text_frame(&event));
             }
-            Action::CancelTranscription(job) => self.cancellable.remove(&job)?.abort(),
-            Action::Answer(said) => {
-                let reply = self.dialogue.answer(&said);
+            Action::Play(sound) => {
+                self.intake.expect(&sound);
+                return Some(Message::binary(pcm::encode(&sound)));
+            }
+            Action::Warm => self.dialogue.warm(),
+            Action::Transcribe(job, frames, wanted) => {
+                self.jobs.transcribe(&self.services, job, frames, wanted)
+            }
+            Action::Judge(job, frames) => self.jobs.judge(&self.services, job, frames),
+            Action::CancelJob(job) => self.jobs.cancel(job),
+            Action::Answer { said, continues } => {
+                let answer = if continues { Dialogue::answer_rest } else { Dialogue::answer };
+                let reply = answer(&mut self.dialogue, &said);
                 self.respond(reply);
             }
+            Action::TakeTurns => self.dialogue.take_turns(),
             Action::Announce(problem) => {
                 self.respond(futures_util::stream::iter([Err(problem)]).boxed())
             }
@@ -291,12 +298,17 @@ fn text_frame(event: &ServerEvent) -> Message {
     Message::text(serde_json::to_string(event).expect("an event is plain data"))
 }
 
+/// Gives the engine nothing to do.
+async fn tell(socket: &mut WebSocket, event: ServerEvent) -> Result<Option<Input>, Closed> {
+    send(socket, text_frame(&event)).await.map(|()| None)
+}
+
 async fn send(socket: &mut WebSocket, frame: Message) -> Result<(), Closed> {
     timeout(SEND_TIMEOUT, socket.send(frame)).await.ok().and_then(Result::ok).ok_or(Closed)
 }
 
 async fn close(socket: &mut WebSocket, code: u16, problem: Problem) -> Result<(), Closed> {
-    send(socket, text_frame(&ServerEvent::Error(problem))).await?;
+    tell(socket, ServerEvent::Error(problem)).await?;
     send(socket, Message::Close(Some(CloseFrame { code, reason: "".into() }))).await?;
     Err(Closed)
 }

@@ -2,21 +2,25 @@
 
 mod hearing;
 mod speaking;
+mod wake;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use hearing::Intake;
+pub use hearing::{Call, Intake};
 use lantern_config::data::PHRASES;
 use lantern_config::{Config, Language};
 use lantern_models::{Artifact, Models};
 use lantern_protocol::{Code, Problem};
 use lantern_providers::ElevenLabs;
 use lantern_voice::Onnx;
+use lantern_voice::ear::Ear;
 use lantern_voice::piper::Piper;
+use lantern_voice::smart_turn::SmartTurn;
 use lantern_voice::text::Script;
 use lantern_voice::vad::Silero;
 use lantern_voice::whisper::Whisper;
+pub use speaking::Breath;
 use speaking::CloudVoice;
 use tokio::sync::{Mutex, OnceCell, Semaphore};
 
@@ -25,12 +29,13 @@ use crate::Progress;
 type Shared<T> = Arc<Mutex<T>>;
 
 pub struct Speech {
-    config: Config,
+    pub(crate) config: Config,
     models: Models,
     pub(crate) cloud: Option<CloudVoice>,
     onnx: OnceCell<Onnx>,
     silero: OnceCell<Silero>,
-    whisper: OnceCell<Shared<Whisper>>,
+    smart_turn: OnceCell<Shared<SmartTurn>>,
+    ear: OnceCell<Shared<Ear>>,
     piper: OnceCell<Shared<Piper>>,
     /// Each model uses up to four cores. On fewer than eight they take turns, since Whisper's
     /// threads spin while they wait for each other.
@@ -46,7 +51,8 @@ impl Speech {
             cloud: cloud.map(CloudVoice::new),
             onnx: OnceCell::new(),
             silero: OnceCell::new(),
-            whisper: OnceCell::new(),
+            smart_turn: OnceCell::new(),
+            ear: OnceCell::new(),
             piper: OnceCell::new(),
             cores: Arc::new(Semaphore::new((cores / 4).max(1))),
         }
@@ -64,14 +70,18 @@ impl Speech {
         }
         let language = self.language().clone();
         let rules = async {
-            self.whisper().await?;
+            self.ear().await?;
+            self.smart_turn().await?;
             blocking(move || Ok(Script::of("Ready.", &language))).await
         };
         tokio::try_join!(self.silero(), self.piper(), rules).map(drop)
     }
 
     pub fn is_loaded(&self) -> bool {
-        self.silero.initialized() && self.whisper.initialized() && self.piper.initialized()
+        self.silero.initialized()
+            && self.ear.initialized()
+            && self.smart_turn.initialized()
+            && self.piper.initialized()
     }
 
     pub(crate) async fn onnx(&self) -> Result<Onnx, Problem> {
@@ -90,15 +100,31 @@ impl Speech {
         self.silero.get_or_try_init(load).await
     }
 
-    async fn whisper(&self) -> Result<&Shared<Whisper>, Problem> {
+    async fn smart_turn(&self) -> Result<&Shared<SmartTurn>, Problem> {
         let load = || async {
-            let (path, language) =
-                (fetch(self.models.whisper()).await?, self.language().code.clone());
+            let (onnx, path) = (self.onnx().await?, fetch(self.models.smart_turn()).await?);
+            blocking(move || SmartTurn::load(&onnx, &path).map(share)).await
+        };
+        self.smart_turn.get_or_try_init(load).await
+    }
+
+    fn espeak(&self) -> PathBuf {
+        let Config { settings, paths, .. } = &self.config;
+        settings.runtime.espeak.as_ref().map_or("espeak-ng".into(), |own| paths.resolve(own))
+    }
+
+    async fn ear(&self) -> Result<&Shared<Ear>, Problem> {
+        let load = || async {
+            let (path, language, espeak) =
+                (fetch(self.models.whisper()).await?, self.language().code.clone(), self.espeak());
             let expected =
                 if self.language().is_english() { &PHRASES.short_answers[..] } else { &[] };
-            blocking(move || Whisper::load(&path, &language, expected).map(share)).await
+            blocking(move || {
+                Ok(share(Ear::new(Whisper::load(&path, &language, expected)?, espeak, language)))
+            })
+            .await
         };
-        self.whisper.get_or_try_init(load).await
+        self.ear.get_or_try_init(load).await
     }
 
     async fn piper(&self) -> Result<&Shared<Piper>, Problem> {
@@ -106,13 +132,7 @@ impl Speech {
             let onnx = self.onnx().await?;
             let [network, description] = self.models.voice().map_err(not_ready)?;
             let (network, description) = (fetch(Ok(network)).await?, fetch(Ok(description)).await?);
-            let Config { settings, paths, .. } = &self.config;
-            let espeak = settings
-                .runtime
-                .espeak
-                .as_ref()
-                .map_or("espeak-ng".into(), |own| paths.resolve(own));
-            let speaking = settings.speaking.clone();
+            let (espeak, speaking) = (self.espeak(), self.config.settings.speaking.clone());
             blocking(move || {
                 Piper::load(&onnx, [&network, &description], &espeak, &speaking).map(share)
             })

@@ -7,7 +7,8 @@ use lantern_audio::Resampler;
 use lantern_core::Manner;
 use lantern_protocol::{Problem, SampleRate};
 use lantern_providers::ElevenLabs;
-use lantern_voice::piper::amplify;
+use lantern_voice::piper::{Sentence, amplify};
+use lantern_voice::text::Piece;
 use tokio::sync::Mutex;
 
 use super::Speech;
@@ -26,22 +27,39 @@ impl CloudVoice {
     }
 }
 
+/// A clause that the local voice has begun, and whose other words are still to come.
+#[derive(Default)]
+pub struct Breath(Option<(Sentence, Resampler)>);
+
+impl Breath {
+    pub fn is_held(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
 impl Speech {
-    /// The sound of one piece of a script, in stretches that are never empty.
-    pub fn speak(
-        &self,
-        text: String,
+    /// Only the local voice can go on from the middle of a clause.
+    pub fn can_lead(&self) -> bool {
+        self.cloud.is_none()
+    }
+
+    /// The sound of one piece of a script, in stretches that are never empty. A piece with nothing
+    /// to say ends a `breath` where it is.
+    pub fn speak<'a>(
+        &'a self,
+        piece: Piece,
+        breath: &'a mut Breath,
         rate: SampleRate,
         manner: Manner,
     ) -> impl Stream<Item = Result<Vec<f32>, Problem>> {
         let sound = try_stream! {
-            if text.is_empty() {
+            if piece.spoken.is_empty() && !breath.is_held() {
                 return;
             }
             if let Some(cloud) = &self.cloud
                 && cloud.failed_at.lock().await.is_none_or(|at| at.elapsed() > CLOUD_REST)
             {
-                let mut sound = pin!(resample(cloud.service.speak(&text, manner.speed()), ElevenLabs::RATE, rate));
+                let mut sound = pin!(resample(cloud.service.speak(&piece.spoken, manner.speed()), ElevenLabs::RATE, rate));
                 let problem = loop {
                     match sound.next().await {
                         Some(Ok(stretch)) => yield stretch,
@@ -52,7 +70,7 @@ impl Speech {
                 tracing::warn!("Speaking with the local voice for now. {problem}");
                 *cloud.failed_at.lock().await = Some(Instant::now());
             }
-            for await stretch in self.speak_locally(text, rate, manner.speed()) {
+            for await stretch in self.speak_locally(piece, breath, rate, manner.speed()) {
                 yield stretch?;
             }
         };
@@ -65,24 +83,39 @@ impl Speech {
             .filter(|stretch| std::future::ready(!stretch.as_ref().is_ok_and(Vec::is_empty)))
     }
 
-    pub(crate) fn speak_locally(
-        &self,
-        text: String,
+    /// A sentence in the local voice, for the models that hear to be tried on.
+    pub(crate) fn sample(&self, text: &str) -> impl Stream<Item = Result<Vec<f32>, Problem>> {
+        let piece = Piece { spoken: text.into(), ..Piece::default() };
+        try_stream! {
+            let mut breath = Breath::default();
+            for await stretch in self.speak_locally(piece, &mut breath, SampleRate::HEARING, 1.0) {
+                yield stretch?;
+            }
+        }
+    }
+
+    fn speak_locally<'a>(
+        &'a self,
+        Piece { spoken, next, .. }: Piece,
+        breath: &'a mut Breath,
         rate: SampleRate,
         speed: f32,
     ) -> impl Stream<Item = Result<Vec<f32>, Problem>> {
         try_stream! {
-            let piper = self.piper().await?;
-            let (mut sentence, own_rate) = self.run(piper, move |piper| Ok((piper.begin(&text, speed)?, piper.rate()))).await?;
-            let steps = try_stream! {
-                while !sentence.is_finished() {
-                    let stretch;
-                    (stretch, sentence) = self.run(piper, move |piper| Ok((piper.step(&mut sentence)?, sentence))).await?;
-                    yield stretch;
-                }
-            };
-            for await stretch in resample(steps, own_rate, rate) {
-                yield stretch?;
+            let (piper, held) = (self.piper().await?, breath.0.take());
+            let (mut sentence, mut resampler) = self.run(piper, move |piper| {
+                let (mut sentence, resampler) = held.unwrap_or_else(|| (Sentence::default(), Resampler::new(piper.rate(), rate)));
+                piper.add(&mut sentence, (&spoken, next.as_deref()), speed)?;
+                Ok((sentence, resampler))
+            }).await?;
+            while sentence.has_more() {
+                let stretch;
+                (stretch, sentence) = self.run(piper, move |piper| Ok((piper.step(&mut sentence)?, sentence))).await?;
+                yield resampler.process(&stretch);
+            }
+            match sentence.is_open() {
+                true => breath.0 = Some((sentence, resampler)),
+                false => yield resampler.finish(),
             }
         }
     }

@@ -65,10 +65,12 @@ struct WeightName {
     name: String,
 }
 
-/// The encoder and the decoder, each a model of its own.
+/// The encoder and the decoder, each a model of its own. The encoder's second output is the number
+/// of frames that each phoneme lasts.
 pub fn cut(model: Vec<u8>) -> Option<[Vec<u8>; 2]> {
     let model = Model::decode(Bytes::from(model)).ok()?;
     let mut graph = model.graph.clone()?;
+    let lengths = graph.nodes.iter().find(|node| node.op_type == "Ceil")?.outputs.first()?.clone();
     let is_first_layer =
         |node: &&mut Node| node.inputs.get(1).is_some_and(|name| name.ends_with(FIRST_LAYER));
     let first_layer = graph.nodes.iter_mut().find(is_first_layer)?;
@@ -76,13 +78,15 @@ pub fn cut(model: Vec<u8>) -> Option<[Vec<u8>; 2]> {
     // A `TypeProto` that says "a tensor of floats".
     let floats = |name| Port { name, kind: Bytes::from_static(&[0x0a, 0x02, 0x08, 0x01]) };
     graph.inputs.push(floats(FRAMES.into()));
-    Some([floats(encoded), graph.outputs.first()?.clone()].map(|output| {
-        Model { graph: Some(needed_for(output, &graph)), ..model.clone() }.encode_to_vec()
-    }))
+    Some([vec![floats(encoded), floats(lengths)], vec![graph.outputs.first()?.clone()]].map(
+        |outputs| {
+            Model { graph: Some(needed_for(outputs, &graph)), ..model.clone() }.encode_to_vec()
+        },
+    ))
 }
 
-fn needed_for(output: Port, whole: &Graph) -> Graph {
-    let mut needed = HashSet::from([&output.name]);
+fn needed_for(outputs: Vec<Port>, whole: &Graph) -> Graph {
+    let mut needed: HashSet<_> = outputs.iter().map(|output| &output.name).collect();
     let mut nodes = Vec::new();
     // A graph lists each node after those that feed it.
     for node in whole.nodes.iter().rev() {
@@ -99,6 +103,6 @@ fn needed_for(output: Port, whole: &Graph) -> Graph {
         name: whole.name.clone(),
         weights: whole.weights.iter().filter(|weight| is_needed(weight)).cloned().collect(),
         inputs: whole.inputs.iter().filter(|input| needed.contains(&input.name)).cloned().collect(),
-        outputs: vec![output.clone()],
+        outputs: outputs.clone(),
     }
 }

@@ -40,6 +40,22 @@ pub fn find(text: &str, first: bool) -> Option<usize> {
     None
 }
 
+/// The last space between two plain words with at least `letters` before it, and the word after it.
+/// How figures and markup are said depends on what follows, so nothing is cut beside them.
+pub fn within_clause(text: &str, letters: usize) -> Option<(usize, &str)> {
+    let is_plain = |word: &str| {
+        word.starts_with(char::is_alphabetic)
+            && word.chars().all(|c| c.is_alphabetic() || "'’".contains(c))
+    };
+    let text = text.split(['`', '[', '(', '<']).next()?;
+    text.rmatch_indices(' ').find_map(|(at, _)| {
+        let (before, after) = text.split_at(at);
+        let next = after.split(' ').nth(1)?.trim_end_matches([',', '.', '?', '!']);
+        let is_long = before.chars().filter(|c| c.is_alphanumeric()).count() >= letters;
+        (is_long && is_plain(before.rsplit(' ').next()?) && is_plain(next)).then_some((at, next))
+    })
+}
+
 fn ends_piece(before: &str, after: &str, first: bool) -> bool {
     let closed = before.trim_end_matches(['"', '\'', '”', '’', ')', '*', '_']);
     let word =

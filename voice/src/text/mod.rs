@@ -15,11 +15,13 @@ const FENCES: [&str; 2] = ["```", "~~~"];
 const REASONING: (&str, &str) = ("<think>", "</think>");
 
 /// The `written` parts of all the pieces add up to the whole reply.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Piece {
     pub written: String,
     /// Empty when there is nothing to say.
     pub spoken: String,
+    /// The word that follows with no break, if this is only the start of a clause.
+    pub next: Option<String>,
 }
 
 pub struct Script {
@@ -29,6 +31,8 @@ pub struct Script {
     skipping_to: Option<String>,
     starts_line: bool,
     has_spoken: bool,
+    /// The latest piece was a `lead`.
+    is_in_clause: bool,
     has_mentioned_code: bool,
 }
 
@@ -40,6 +44,7 @@ impl Script {
             skipping_to: None,
             starts_line: true,
             has_spoken: false,
+            is_in_clause: false,
             has_mentioned_code: false,
         }
     }
@@ -57,13 +62,26 @@ impl Script {
         std::iter::from_fn(|| self.next_piece()).collect()
     }
 
-    pub fn finish(mut self) -> Vec<Piece> {
+    /// The words so far of a clause that is still being written, if they have this many letters.
+    pub fn lead(&mut self, letters: usize) -> Option<Piece> {
+        let (end, next) = boundary::within_clause(&self.pending, letters)?;
+        let next = Some(next.into()).filter(|_| self.skipping_to.is_none())?;
+        let piece = Piece { next: Some(next), ..self.take(end, true) };
+        self.is_in_clause = true;
+        Some(piece)
+    }
+
+    pub fn finish(&mut self) -> Vec<Piece> {
         let mut pieces = Vec::new();
         if !self.pending.is_empty() {
             pieces.push(self.take(self.pending.len(), self.skipping_to.is_none()));
         }
         if !self.has_spoken && self.language.is_english() {
-            pieces.push(Piece { written: String::new(), spoken: ENGLISH.nothing_to_say.clone() });
+            pieces.push(Piece {
+                written: String::new(),
+                spoken: ENGLISH.nothing_to_say.clone(),
+                next: None,
+            });
         }
         pieces
     }
@@ -90,7 +108,7 @@ impl Script {
             }
             return Some(piece);
         }
-        let end = boundary::find(&self.pending, !self.has_spoken)?;
+        let end = boundary::find(&self.pending, !self.has_spoken || self.is_in_clause)?;
         let mut piece = self.take(end, true);
         // Cut for breath, it must not fall as the end of a sentence does.
         if piece.written.ends_with(char::is_alphanumeric) && !piece.spoken.is_empty() {
@@ -104,7 +122,8 @@ impl Script {
         let spoken = if aloud { self.say(&written) } else { String::new() };
         self.starts_line = written.ends_with('\n');
         self.has_spoken |= !spoken.is_empty();
-        Piece { written, spoken }
+        self.is_in_clause = false;
+        Piece { written, spoken, next: None }
     }
 
     fn say(&self, written: &str) -> String {

@@ -159,3 +159,22 @@ fn however_a_reply_arrives_nothing_written_is_lost_and_no_code_is_said() {
         assert!(pieces.iter().all(|piece| !piece.spoken.contains("canary")), "{text:?}");
     }
 }
+
+#[test]
+fn a_clause_is_begun_only_between_plain_words() {
+    for (written, lead) in [
+        ("The morning train", Some(("The morning", "train"))),
+        ("It is", None),
+        ("The meeting on May 2", Some(("The meeting on", "May"))),
+        ("Tickets $5 million", None),
+        ("Please run `git commit and", None),
+        ("```\nprint all the things", None),
+    ] {
+        let mut script = Script::new(&language("en"));
+        let mut pieces = script.push(written);
+        let piece = script.lead(8);
+        assert_eq!(piece.as_ref().map(|own| (&*own.spoken, own.next.as_deref().unwrap())), lead);
+        pieces.extend(piece.into_iter().chain(script.finish()));
+        assert_eq!(pieces.into_iter().map(|own| own.written).collect::<String>(), written);
+    }
+}

@@ -2,90 +2,36 @@
 //!
 //! Give it each `Input`, then call `poll_action` until it has no more, and again at `deadline`.
 
+mod ending;
 mod listener;
+mod own_voice;
+mod patience;
 mod reply;
+mod signals;
 #[cfg(test)]
 mod tests;
 mod utterance;
 
-use std::collections::VecDeque;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use lantern_protocol::{
-    ClientEvent, Mode, Outcome, Problem, SampleRate, ServerEvent, State, Timings,
-};
+use lantern_protocol::{ClientEvent, Mode, Outcome, SampleRate, ServerEvent, State, Timings};
 use listener::Listener;
+use own_voice::OwnVoice;
+use patience::Patience;
 use reply::Reply;
+use signals::Actions;
+pub use signals::{Action, Heard, Input, JobId, ListenFor, Part, Words};
 use utterance::Utterance;
 
-use crate::recording::Frame;
-
-/// What the engine needs to know about words.
-pub trait Words: Send + Sync {
-    fn asks_for_silence(&self, text: &str) -> bool;
-    fn is_backchannel(&self, text: &str) -> bool;
-    fn sounds_complete(&self, text: &str) -> bool;
-    fn sounds_unfinished(&self, text: &str) -> bool;
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct JobId(u64);
-
-pub enum Input {
-    Frame(Frame),
-    Client(ClientEvent),
-    /// A typed turn that cannot be answered.
-    Unusable(Problem),
-    Transcribed(JobId, Result<String, Problem>),
-    /// From the latest `Answer` or `Announce`.
-    Reply(Part),
-    /// The latest `Commit` could not be stored.
-    NotCommitted(Problem),
-    /// A reply that no words of the person's have called for. Only while `is_quiet`.
-    Unprompted,
-    Disconnected,
-}
-
-#[derive(Debug)]
-pub enum Part {
-    /// The written form of the sound that follows.
-    Text(String),
-    /// What the sound that follows explains.
-    Problem(Problem),
-    Sound(Vec<f32>),
-    End,
-}
-
-pub enum Action {
-    Send(ServerEvent),
-    Play(Vec<f32>),
-    /// Someone has begun to speak, so a request is likely.
-    Warm,
-    Transcribe(JobId, Vec<Frame>),
-    CancelTranscription(JobId),
-    /// Write and voice a reply to these words. This may come before their `Commit`.
-    Answer(String),
-    /// Voice this problem.
-    Announce(Problem),
-    /// Stop the latest `Answer` or `Announce`.
-    CancelReply,
-    /// The person said this. One `Record` follows, before any other `Commit`.
-    Commit(String),
-    Record {
-        heard: String,
-        outcome: Outcome,
-        problem: Option<Problem>,
-        /// The client called it off.
-        withdrawn: bool,
-    },
-}
-
-type Actions = VecDeque<Action>;
+/// The answer to a question needs no wake word for this long.
+const FOLLOW_UP: Duration = Duration::from_secs(6);
 
 pub struct Engine {
     words: Box<dyn Words>,
     out_rate: SampleRate,
     listener: Listener,
+    patience: Patience,
+    own_voice: OwnVoice,
     /// The reply to the last committed turn.
     reply: Option<Reply>,
     /// A reply begun early, and the words that it answers. Never there along with `reply`.
@@ -96,37 +42,33 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(mode: Mode, out_rate: SampleRate, words: Box<dyn Words>) -> Self {
-        let listener = Listener::new(mode);
         Self {
             words,
             out_rate,
-            listener,
+            listener: Listener::new(mode),
+            patience: Patience::default(),
+            own_voice: OwnVoice::default(),
             reply: None,
             draft: None,
             state: State::Idle,
-            actions: Actions::new(),
+            actions: Actions::default(),
         }
     }
 
     pub fn handle(&mut self, now: Instant, input: Input) {
         match input {
-            Input::Frame(frame) => self.listener.hear(now, frame, &*self.words, &mut self.actions),
-            Input::Client(ClientEvent::Start) => {
-                let over_reply = self.reply.as_ref().is_some_and(Reply::has_sounded);
-                if over_reply {
-                    self.end_reply(now);
-                }
-                self.listener.start(now, over_reply, &mut self.actions);
+            Input::Frame(frame) => {
+                self.own_voice.is_replying = self.reply.is_some();
+                self.listener.hear(now, frame, &self.own_voice, &mut self.actions)
             }
-            Input::Client(ClientEvent::Stop) => self.listener.close(&mut self.actions),
-            Input::Client(ClientEvent::Text { text }) => self.listener.add_typed(now, Ok(text)),
+            Input::Client(event) => self.obey(now, event),
             Input::Unusable(problem) => self.listener.add_typed(now, Err(problem)),
-            Input::Client(ClientEvent::Interrupt) => {
-                self.reply.iter_mut().for_each(|reply| reply.withdrawn = true);
-                self.end_reply(now);
-                self.listener.withdraw_finished();
+            Input::Transcribed(job, heard) => {
+                self.listener.utterances().for_each(|own| own.transcribed(now, job, &heard))
             }
-            Input::Transcribed(job, text) => self.listener.transcribed(now, job, text),
+            Input::Judged(job, odds) => {
+                self.listener.utterances().for_each(|own| own.judged(job, odds))
+            }
             Input::Reply(part) => {
                 let draft = self.draft.as_mut().map(|(_, draft)| draft);
                 if let Some(reply) = self.reply.as_mut().or(draft) {
@@ -134,10 +76,10 @@ impl Engine {
                 }
             }
             Input::NotCommitted(problem) => {
-                self.actions.retain(|action| !matches!(action, Action::Answer(_)));
+                self.actions.queue.retain(|action| !matches!(action, Action::Answer { .. }));
                 if let Some(reply) = &mut self.reply {
                     reply.start_over();
-                    self.actions.push_back(Action::Announce(problem));
+                    self.actions.push(Action::Announce(problem));
                 }
             }
             Input::Unprompted => {
@@ -146,6 +88,10 @@ impl Engine {
                 reply.committed = true;
                 self.reply = Some(reply);
             }
+            Input::Listening(is_on) => {
+                self.listener.is_on = is_on;
+                self.listener.drop_overheard(&mut self.actions);
+            }
             Input::Disconnected => {
                 self.end_reply(now);
                 self.listener = Listener::new(Mode::Push);
@@ -153,19 +99,51 @@ impl Engine {
         }
     }
 
+    fn obey(&mut self, now: Instant, event: ClientEvent) {
+        match event {
+            ClientEvent::Start => {
+                self.listener.is_on |= self.listener.mode == Mode::Open;
+                let over_reply = self.give_way(now);
+                self.listener.start(now, over_reply, &mut self.actions);
+            }
+            ClientEvent::Stop => self.listener.close(&mut self.actions),
+            ClientEvent::Text { text } => self.listener.add_typed(now, Ok(text)),
+            ClientEvent::Interrupt => {
+                self.reply.iter_mut().for_each(|reply| reply.withdrawn = true);
+                self.end_reply(now);
+                self.listener.withdraw_finished();
+            }
+            ClientEvent::Mode { mode } => (self.listener.mode, self.listener.is_on) = (mode, true),
+        }
+    }
+
+    /// Ends a reply that has begun to sound, and tells whether there was one.
+    fn give_way(&mut self, now: Instant) -> bool {
+        let has_sounded = self.reply.as_ref().is_some_and(Reply::has_sounded);
+        if has_sounded {
+            self.end_reply(now);
+        }
+        has_sounded
+    }
+
     pub fn poll_action(&mut self, now: Instant) -> Option<Action> {
         // One step at a time, so that a failed commit is known before any of its reply is played.
-        if self.actions.is_empty() {
+        if self.actions.queue.is_empty() {
+            if self.listener.weigh_overheard(&self.own_voice, &*self.words, &mut self.actions) {
+                self.give_way(now);
+                self.show(State::Listening);
+            }
             self.listener.expire(now, &mut self.actions);
-            while self.actions.is_empty() && self.take_up_oldest(now) {}
+            self.end_if_finished();
+            while self.actions.queue.is_empty() && self.take_up_oldest(now) {}
         }
-        if self.actions.is_empty() {
+        if self.actions.queue.is_empty() {
             self.play(now);
         }
-        if self.actions.is_empty() {
+        if self.actions.queue.is_empty() {
             self.show(self.current_state());
         }
-        self.actions.pop_front()
+        self.actions.queue.pop_front()
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -173,7 +151,7 @@ impl Engine {
         [self.listener.deadline(), playing.and_then(Reply::deadline)].into_iter().flatten().min()
     }
 
-    /// Nobody is speaking, and nothing is waiting to be answered.
+    /// Nobody is speaking to it, and nothing is waiting to be answered.
     pub fn is_quiet(&self) -> bool {
         self.reply.is_none() && self.draft.is_none() && self.listener.is_idle()
     }
@@ -189,81 +167,6 @@ impl Engine {
         !self.listener.is_backlogged()
     }
 
-    /// Acts on what is known of the oldest utterance. True if that finished it.
-    fn take_up_oldest(&mut self, now: Instant) -> bool {
-        let heard = self.listener.oldest().and_then(|utterance| utterance.transcript());
-        let text = heard.as_ref().and_then(|heard| heard.as_deref().ok());
-        if self.draft.take_if(|(answers, _)| Some(answers.as_str()) != text).is_some() {
-            self.actions.push_back(Action::CancelReply);
-        }
-        let Some(heard) = heard else { return false };
-        let over_reply = self.reply.is_some();
-        let spoken = self.listener.oldest().is_some_and(|utterance| !utterance.typed);
-        let passing = heard.as_ref().is_ok_and(|text| {
-            text.trim().is_empty() || (spoken && over_reply && self.words.is_backchannel(text))
-        });
-        if over_reply && !passing {
-            self.end_reply(now);
-        }
-        let Some(utterance) = self.listener.take_finished() else {
-            if let (Ok(text), false) = (heard, passing) {
-                self.begin_early(text);
-            }
-            return false;
-        };
-        match heard {
-            // A reply that was held goes on as if nothing had happened.
-            Ok(_) if passing && over_reply && !utterance.marked => {}
-            Ok(_) if passing => self.done(Outcome::Empty, utterance.timings()),
-            Ok(text) => self.commit(now, &utterance, text),
-            Err(problem) => {
-                self.reply = Some(Reply::new(&utterance, self.out_rate));
-                self.actions.push_back(Action::Announce(problem));
-            }
-        }
-        true
-    }
-
-    /// The person may be done, so the reply is made ready in case they are.
-    fn begin_early(&mut self, text: String) {
-        let Some(utterance) = self.listener.oldest() else { return };
-        if utterance.is_news(&text) {
-            let partial = ServerEvent::Transcript { text: text.clone(), is_final: false };
-            self.actions.push_back(Action::Send(partial));
-        }
-        if self.draft.is_none()
-            && !self.words.asks_for_silence(&text)
-            && !self.words.sounds_unfinished(&text)
-        {
-            self.actions.push_back(Action::Answer(text.clone()));
-            self.draft = Some((text, Reply::new(utterance, self.out_rate)));
-        }
-    }
-
-    fn commit(&mut self, now: Instant, utterance: &Utterance, text: String) {
-        if !utterance.typed {
-            let transcript = ServerEvent::Transcript { text: text.clone(), is_final: true };
-            self.actions.push_back(Action::Send(transcript));
-        }
-        if self.listener.is_idle() {
-            self.show(State::Thinking);
-        }
-        let draft = self.draft.take().map(|(_, draft)| draft);
-        let drafted = draft.is_some();
-        let mut reply = draft.unwrap_or_else(|| Reply::new(utterance, self.out_rate));
-        (reply.committed, reply.withdrawn) = (true, utterance.withdrawn);
-        if self.words.asks_for_silence(&text) {
-            reply.add(now, Part::End);
-        } else if !drafted && !utterance.withdrawn {
-            self.actions.push_back(Action::Answer(text.clone()));
-        }
-        self.actions.push_back(Action::Commit(text));
-        self.reply = Some(reply);
-        if utterance.withdrawn {
-            self.end_reply(now);
-        }
-    }
-
     fn play(&mut self, now: Instant) {
         let Some(reply) = &mut self.reply else { return };
         if reply.is_played(now) {
@@ -271,12 +174,18 @@ impl Engine {
         } else if self.listener.is_idle() {
             let was_silent = !reply.has_sounded() || self.state != State::Speaking;
             reply.pace(now, &mut self.actions);
+            if let Some(until) = reply.drained_at.filter(|_| !self.actions.queue.is_empty()) {
+                self.own_voice.says(reply.text(), until);
+            }
             if was_silent && reply.has_sounded() {
                 self.state = State::Speaking;
-                self.actions.push_front(Action::Send(ServerEvent::State { state: self.state }));
+                self.actions
+                    .queue
+                    .push_front(Action::Send(ServerEvent::State { state: self.state }));
             }
         } else {
             reply.hold(now, &mut self.actions);
+            self.own_voice.falls_silent(now);
         }
     }
 
@@ -284,9 +193,16 @@ impl Engine {
         let Some(mut reply) = self.reply.take() else { return };
         let outcome = reply.outcome(now);
         reply.hold(now, &mut self.actions);
-        self.actions.push_back(Action::CancelReply);
+        self.own_voice.falls_silent(now);
+        self.actions.push(Action::CancelReply);
+        let is_completed = outcome == Outcome::Completed;
+        if is_completed {
+            self.own_voice.finished_a_reply();
+        }
+        self.listener.expects_until =
+            (is_completed && self.words.awaits_answer(&reply.text())).then(|| now + FOLLOW_UP);
         if reply.committed {
-            self.actions.push_back(Action::Record {
+            self.actions.push(Action::Record {
                 heard: reply.heard(),
                 outcome,
                 problem: reply.problem(),
@@ -297,12 +213,12 @@ impl Engine {
     }
 
     fn done(&mut self, outcome: Outcome, timings: Timings) {
-        self.actions.push_back(Action::Send(ServerEvent::Done { outcome, timings }));
+        self.actions.send(ServerEvent::Done { outcome, timings });
     }
 
     fn current_state(&self) -> State {
         match &self.reply {
-            _ if self.listener.is_recording() => State::Listening,
+            _ if self.listener.recording.is_some() => State::Listening,
             _ if !self.listener.is_idle() => State::Thinking,
             Some(reply) if reply.has_sounded() => State::Speaking,
             Some(_) => State::Thinking,
@@ -312,7 +228,7 @@ impl Engine {
 
     fn show(&mut self, state: State) {
         if std::mem::replace(&mut self.state, state) != state {
-            self.actions.push_back(Action::Send(ServerEvent::State { state }));
+            self.actions.send(ServerEvent::State { state });
         }
     }
 }

@@ -28,7 +28,7 @@ pub struct Reply {
     kept_from: usize,
     sent: usize,
     /// When the client will have played all that was sent. None while it holds nothing.
-    drained_at: Option<Instant>,
+    pub drained_at: Option<Instant>,
     /// Each with the sample at which it begins.
     pieces: Vec<(usize, Result<String, Problem>)>,
     announced: usize,
@@ -84,7 +84,7 @@ impl Reply {
         while self.sent < until {
             let count = self.rate.samples_in(FRAME).min(until - self.sent);
             let frame = self.sound.range(self.sent - self.kept_from..).take(count);
-            actions.push_back(Action::Play(frame.copied().collect()));
+            actions.push(Action::Play(frame.copied().collect()));
             self.sent += count;
             lead += self.rate.duration_of(count);
             self.drained_at = Some(now + lead);
@@ -104,8 +104,8 @@ impl Reply {
             self.announced += 1;
             match piece.clone() {
                 Ok(text) if text.is_empty() => {}
-                Ok(text) => actions.push_back(Action::Send(ServerEvent::Reply { text })),
-                Err(problem) => actions.push_back(Action::Send(ServerEvent::Error(problem))),
+                Ok(text) => actions.push(Action::Send(ServerEvent::Reply { text })),
+                Err(problem) => actions.push(Action::Send(ServerEvent::Error(problem))),
             }
         }
     }
@@ -113,7 +113,7 @@ impl Reply {
     /// Silences the client. The next `pace` goes on from where it had got to.
     pub fn hold(&mut self, now: Instant, actions: &mut Actions) {
         if self.drained_at.is_some() && !self.is_played(now) {
-            actions.push_back(Action::Send(ServerEvent::Clear));
+            actions.push(Action::Send(ServerEvent::Clear));
         }
         self.sent = self.played(now);
         self.drained_at = None;
@@ -143,6 +143,19 @@ impl Reply {
             heard.push_str(text);
         }
         heard
+    }
+
+    /// As much as has been sent.
+    pub fn text(&self) -> String {
+        self.pieces[..self.announced]
+            .iter()
+            .filter_map(|(_, piece)| piece.as_deref().ok())
+            .collect()
+    }
+
+    /// When the voice that it answers was last heard, if it answers one.
+    pub fn spoken_until(&self) -> Option<Instant> {
+        self.timings.end_of_turn_ms.filter(|_| self.committed).map(|_| self.speech_ended)
     }
 
     pub fn problem(&self) -> Option<Problem> {

@@ -9,11 +9,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use anchors::ANCHORS;
+use lantern_mel::{BANDS, Spectrogram};
 use lantern_protocol::SampleRate;
 use search::{Reading, Search};
 use vocabulary::Vocabulary;
 use whisper_rs::{
     FullParams, SamplingStrategy, WhisperContext, WhisperContextParameters, WhisperState,
+    WhisperTokenId,
 };
 
 use crate::Error;
@@ -25,15 +27,27 @@ const POSITION: Duration = Duration::from_millis(20);
 const MARGIN: usize = 64;
 /// More of them, for reading a doubtful passage again.
 const WIDE_MARGIN: usize = 400;
-/// A short utterance is heard better with this many, and is still read before its turn ends.
-const SHORTEST_CONTEXT: usize = 384;
+/// With fewer than this, a short utterance is heard worse.
+const SHORTEST_CONTEXT: usize = 256;
 /// ggml's fast kernels need sizes that divide by this.
 const TILE: usize = 32;
+
+/// The names that it is told to expect take at most this many.
+const HINT_TOKENS: usize = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Transcript {
+    /// Empty for a sound that is not speech.
+    pub text: String,
+    /// The chance that no word follows its last.
+    pub closure: f32,
+}
 
 pub struct Whisper {
     model: WhisperContext,
     state: WhisperState,
     vocabulary: Vocabulary,
+    spectrogram: Spectrogram,
     threads: usize,
 }
 
@@ -51,35 +65,62 @@ impl Whisper {
         let model = model.map_err(|_| unfit())?;
         drop(weights);
         let vocabulary = Vocabulary::new(&model, language, short_answers)?;
-        Ok(Self { state: model.create_state()?, model, vocabulary, threads: crate::threads() })
+        Ok(Self {
+            state: model.create_state()?,
+            model,
+            vocabulary,
+            spectrogram: Spectrogram::default(),
+            threads: crate::threads(),
+        })
     }
 
-    /// The words in a passage, which are none for a sound that is not speech. Gives up soon
-    /// after `wanted` turns false.
+    /// The words in a passage, leaning towards those of `hint`. Gives up soon after `wanted` turns
+    /// false.
     pub fn transcribe(
         &mut self,
         passage: &Passage,
+        hint: &str,
         wanted: &dyn Fn() -> bool,
-    ) -> Result<String, Error> {
-        let text = match self.read(passage, MARGIN, wanted)? {
-            Reading::Sure(text) => text,
-            Reading::Doubtful(first) => match self.read(passage, WIDE_MARGIN, wanted)? {
-                Reading::Sure(text) => text,
-                Reading::Doubtful(second) => std::cmp::max_by_key(second, first, String::len),
+    ) -> Result<Transcript, Error> {
+        let mut hint = self.model.tokenize(hint, hint.len() + 1)?;
+        hint.truncate(HINT_TOKENS);
+        let (first, is_sure) = self.read(passage, &hint, MARGIN, wanted)?;
+        let mut best = match is_sure {
+            true => first,
+            false => match self.read(passage, &hint, WIDE_MARGIN, wanted)? {
+                (second, true) => second,
+                (second, false) => std::cmp::max_by_key(second, first, |own| own.text.len()),
             },
         };
-        Ok(transcript::words_only(&text))
+        best.text = transcript::words_only(&best.text);
+        Ok(best)
     }
 
+    /// Also gives whether the reading is sure.
     fn read(
         &mut self,
         passage: &Passage,
+        hint: &[WhisperTokenId],
         margin: usize,
         wanted: &dyn Fn() -> bool,
-    ) -> Result<Reading, Error> {
-        if !wanted() {
-            return Ok(Reading::Sure(String::new()));
+    ) -> Result<(Transcript, bool), Error> {
+        if wanted() {
+            self.encode(passage, margin)?;
         }
+        if !wanted() {
+            return Ok((Transcript::default(), true));
+        }
+        let mut search = Search::new(&self.model, &self.vocabulary, &mut self.state, self.threads);
+        search.prime(hint)?;
+        // A person may really say "no, no, no", and the second reading takes their word for it.
+        let (text, is_sure) = match search.run(passage, margin == MARGIN, wanted)? {
+            Reading::Sure(text) => (text, true),
+            Reading::Doubtful(text) => (text, false),
+        };
+        Ok((Transcript { text, closure: search.closure }, is_sure))
+    }
+
+    fn encode(&mut self, passage: &Passage, margin: usize) -> Result<(), Error> {
         let mut samples = vec![0.0; ANCHORS * SampleRate::HEARING.samples_in(POSITION)];
         samples.extend(&passage.samples);
         let context = positions(SampleRate::HEARING.duration_of(samples.len())) + margin;
@@ -89,22 +130,20 @@ impl Whisper {
             .min(self.model.n_audio_ctx() as usize);
 
         // Only `full` can set the encoder's context. Given a tenth of a second to transcribe, it
-        // computes the spectrogram, sets the context and returns.
+        // computes a spectrogram, sets the context and returns.
         let mut parameters = FullParams::new(SamplingStrategy::Greedy { best_of: 1 });
         parameters.set_duration_ms(100);
         parameters.set_audio_ctx(context as i32);
         parameters.set_n_threads(self.threads as i32);
         parameters.set_print_progress(false);
-        self.state.full(parameters, &samples)?;
-        self.state.encode(0, self.threads)?;
-
-        let search = Search::new(&self.model, &self.vocabulary, &mut self.state, self.threads);
-        // A person may really say "no, no, no", and the second reading takes their word for it.
-        search.run(
-            positions(passage.voice.start)..positions(passage.voice.end),
-            margin == MARGIN,
-            wanted,
-        )
+        // Its own spectrogram is slow, but the only one that it takes for the largest models.
+        if self.model.model_n_mels() as usize == BANDS {
+            self.state.full(parameters, &samples[..SampleRate::HEARING.samples_in(POSITION)])?;
+            self.state.set_mel(&self.spectrogram.of(&samples, 2 * context))?;
+        } else {
+            self.state.full(parameters, &samples)?;
+        }
+        Ok(self.state.encode(0, self.threads)?)
     }
 }
 

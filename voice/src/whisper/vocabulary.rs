@@ -5,6 +5,8 @@ use whisper_rs::WhisperContext;
 use super::transcript::NOTE_OPENERS;
 use crate::Error;
 
+const CLOSERS: [&str; 6] = [".", "?", "!", "。", "؟", "।"];
+
 /// Words come before `end`, and timestamps from `first_time` on.
 pub struct Vocabulary {
     pub opening: Vec<usize>,
@@ -12,6 +14,8 @@ pub struct Vocabulary {
     pub no_speech: usize,
     pub first_time: usize,
     pub note_openers: Vec<usize>,
+    /// The marks that end a sentence.
+    pub closers: Vec<usize>,
     /// The spellings of each.
     pub short_answers: Vec<Vec<usize>>,
 }
@@ -41,6 +45,7 @@ impl Vocabulary {
             no_speech: model.token_nosp() as usize,
             first_time: model.token_beg() as usize,
             note_openers: matching(&|word| word.starts_with(NOTE_OPENERS)),
+            closers: matching(&|word| CLOSERS.contains(&word.trim_end_matches(['"', '\'']))),
             short_answers: short_answers
                 .iter()
                 .map(|answer| matching(&|word| word.eq_ignore_ascii_case(answer)))

@@ -6,7 +6,11 @@ mod tests;
 use std::time::{Duration, Instant};
 
 use lantern_config::FollowUp;
-use lantern_protocol::{ClientEvent, Outcome, Presence, PresenceChange, ServerEvent, State};
+use lantern_config::data::DEVICE_NOTES;
+use lantern_face::devices::Need;
+use lantern_protocol::{
+    ClientEvent, Mode, Outcome, Presence, PresenceChange, ServerEvent, State, is_question,
+};
 
 use crate::DATA;
 use crate::view::{Caption, Chip, Choice, Expression, View};
@@ -37,6 +41,7 @@ pub enum Action {
     Presence(PresenceChange),
     ClearSound,
     Chime,
+    MarkTurn { is_listening: bool },
     NeverOfferWatching,
 }
 
@@ -58,6 +63,8 @@ pub struct Mind {
     has_connected: bool,
     state: State,
     ear: Ear,
+    /// The wake word is on.
+    is_armed: bool,
     caption: Caption,
     caption_until: Option<Instant>,
     /// The next words begin a new caption.
@@ -65,13 +72,18 @@ pub struct Mind {
     /// Shown once the reply has been said.
     choices: Vec<String>,
     is_answering: bool,
-    /// Lantern was paused during this turn.
+    /// Lantern was paused, or told to stop listening, during this turn.
     is_question_dropped: bool,
     mood: Option<(Expression, Instant)>,
     menu_until: Option<Instant>,
     offers_watching: bool,
     is_quitting: bool,
     actions: Vec<Action>,
+}
+
+/// Such a note explains the reply that follows it.
+fn is_about_silence(note: &str) -> bool {
+    [&DEVICE_NOTES.no_speaker, &DEVICE_NOTES.speaker_muted].iter().any(|own| note.starts_with(*own))
 }
 
 fn chip(label: &str, choice: Choice) -> Chip {
@@ -86,6 +98,7 @@ impl Mind {
             has_connected: false,
             state: State::Idle,
             ear: Ear::Closed,
+            is_armed: false,
             caption: Caption { note: DATA.words.starting.clone(), ..Caption::default() },
             caption_until: None,
             is_caption_old: true,
@@ -109,7 +122,7 @@ impl Mind {
             Input::Server(event) => self.receive(now, event),
             Input::Disconnected if self.presence.take().is_some() => {
                 (self.state, self.ear, self.choices) = (State::Idle, Ear::Closed, Vec::new());
-                self.caption = Caption::default();
+                (self.caption, self.is_armed) = (Caption::default(), false);
                 self.actions.push(Action::ClearSound);
                 self.note(now, DATA.words.lost.clone());
             }
@@ -149,8 +162,21 @@ impl Mind {
             .min()
     }
 
-    pub fn wants_microphone(&self) -> bool {
-        self.ear != Ear::Closed
+    pub fn need(&self) -> Need {
+        match self.ear {
+            Ear::Closed if self.is_armed => Need::Standing,
+            Ear::Closed => Need::None,
+            _ => Need::Turn,
+        }
+    }
+
+    /// None while the microphone is closed.
+    pub fn mode(&self) -> Option<Mode> {
+        match self.need() {
+            Need::None => None,
+            Need::Turn => Some(Mode::Open),
+            Need::Standing => Some(Mode::Wake),
+        }
     }
 
     /// Without the ring and the levels, which only the devices know.
@@ -164,7 +190,7 @@ impl Mind {
             (_, State::Thinking, _) => Expression::Thinking,
             (_, State::Speaking, _) => Expression::Talking,
             (.., Some((mood, _))) => mood,
-            _ if self.wants_microphone() => Expression::Listening,
+            _ if self.ear != Ear::Closed => Expression::Listening,
             _ if !self.caption.chips.is_empty() => Expression::HasSomethingToSay,
             (Some(Presence::Watching), ..) => Expression::Watching,
             (Some(Presence::Resting), ..) => Expression::Calm,
@@ -208,7 +234,8 @@ impl Mind {
             return self
                 .note(now, if self.has_connected { &words.lost } else { &words.starting }.clone());
         }
-        if self.ear == Ear::Starting || (self.state == State::Listening && self.wants_microphone())
+        if self.ear == Ear::Starting
+            || (self.state == State::Listening && self.need() != Need::None)
         {
             return self.actions.push(Action::Send(ClientEvent::Stop));
         }
@@ -263,7 +290,18 @@ impl Mind {
                 (self.has_connected, self.caption) = (true, Caption::default())
             }
             ServerEvent::Presence { presence } => self.take_presence(presence),
+            ServerEvent::WakeWord(wake_word) => {
+                self.is_armed = wake_word.on;
+                if !wake_word.on {
+                    self.is_question_dropped = self.state != State::Idle;
+                    self.close_ear();
+                }
+            }
             ServerEvent::State { state } => {
+                let is_listening = state == State::Listening;
+                if self.is_armed && is_listening != (self.state == State::Listening) {
+                    self.actions.push(Action::MarkTurn { is_listening });
+                }
                 self.state = state;
                 self.ear = match (self.ear, state) {
                     (Ear::Starting, State::Listening) | (Ear::Waiting(_), State::Speaking) => {
@@ -326,8 +364,7 @@ impl Mind {
         match outcome {
             Outcome::Completed if is_dropped => {}
             Outcome::Completed => {
-                let asks = self.caption.reply.trim_end().ends_with(['?', '？', '؟'])
-                    || !choices.is_empty();
+                let asks = is_question(&self.caption.reply) || !choices.is_empty();
                 if std::mem::replace(&mut self.is_answering, !choices.is_empty()) && !asks {
                     self.mood = Some((Expression::Glad, now + MOOD));
                 }
@@ -345,7 +382,9 @@ impl Mind {
                     ear => ear,
                 };
                 if !choices.is_empty() {
-                    self.caption.note.clear();
+                    if !is_about_silence(&self.caption.note) {
+                        self.caption.note.clear();
+                    }
                     self.caption.chips = choices
                         .iter()
                         .map(|words| chip(words, Choice::Say(words.clone())))
@@ -372,7 +411,7 @@ impl Mind {
             let Caption { heard, reply, note, chips, .. } = &mut self.caption;
             chips.retain(|chip| !matches!(chip.choice, Choice::Say(_)));
             (*heard, *reply) = Default::default();
-            if chips.is_empty() && *note != DATA.words.no_speaker {
+            if chips.is_empty() && !is_about_silence(note) {
                 note.clear();
             }
         }

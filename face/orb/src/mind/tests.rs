@@ -1,4 +1,4 @@
-use lantern_protocol::Timings;
+use lantern_protocol::{Timings, WakeWord};
 
 use super::*;
 
@@ -21,6 +21,10 @@ impl Bench {
 
     fn hear(&mut self, events: impl IntoIterator<Item = ServerEvent>) {
         events.into_iter().for_each(|event| drop(self.give(Input::Server(event))));
+    }
+
+    fn wants_microphone(&self) -> bool {
+        self.0.need() != Need::None
     }
 
     fn wait(&mut self, seconds: u64) {
@@ -55,9 +59,9 @@ fn the_microphone_is_open_from_the_click_to_the_end_of_the_reply() {
     assert_eq!(bench.give(Input::Click), [Action::Send(ClientEvent::Start)]);
     assert_eq!(bench.give(Input::Click), [Action::Send(ClientEvent::Stop)]);
     bench.speak_until_it_answers("Hi.");
-    assert!(bench.0.wants_microphone() && bench.0.view().expression == Expression::Talking);
+    assert!(bench.wants_microphone() && bench.0.view().expression == Expression::Talking);
     bench.end(Outcome::Completed);
-    assert!(!bench.0.wants_microphone() && bench.0.view().caption.reply == "Hi.");
+    assert!(!bench.wants_microphone() && bench.0.view().caption.reply == "Hi.");
     bench.wait(5);
     assert!(bench.0.view().caption.is_empty() && bench.0.deadline().is_none());
 }
@@ -73,7 +77,7 @@ fn a_click_during_a_reply_cuts_it_short_and_listens() {
     ];
     assert_eq!(bench.give(Input::Click), actions);
     bench.end(Outcome::Interrupted);
-    assert!(bench.0.wants_microphone());
+    assert!(bench.wants_microphone());
 }
 
 #[test]
@@ -89,9 +93,9 @@ fn it_listens_a_few_seconds_after_a_question_or_as_it_is_set_to() {
         bench.end(Outcome::Completed);
         bench.hear([state(State::Listening)]);
         bench.end(Outcome::Empty);
-        assert_eq!(bench.0.wants_microphone(), listens);
+        assert_eq!(bench.wants_microphone(), listens);
         bench.wait(6);
-        assert!(!bench.0.wants_microphone());
+        assert!(!bench.wants_microphone());
     }
 }
 
@@ -118,7 +122,7 @@ fn only_watching_is_lit_and_a_lost_gateway_is_dark_and_deaf() {
             if presence == Presence::Resting { 2 } else { 0 }
         );
         bench.give(Input::Disconnected);
-        assert!(bench.give(Input::Click).is_empty() && !bench.0.wants_microphone());
+        assert!(bench.give(Input::Click).is_empty() && !bench.wants_microphone());
         assert_eq!(
             (bench.0.view().is_lit, bench.0.view().expression),
             (false, Expression::Trouble)
@@ -137,7 +141,7 @@ fn a_chip_ends_a_recording_and_a_click_after_it_does_not_leave_the_microphone_op
     );
     bench.give(Input::Click);
     bench.end(Outcome::Empty);
-    assert!(!bench.0.wants_microphone());
+    assert!(!bench.wants_microphone());
 }
 
 #[test]
@@ -146,5 +150,23 @@ fn a_question_that_was_paused_is_not_listened_after() {
     bench.speak_until_it_answers("What is your name?");
     bench.hear([ServerEvent::Presence { presence: Presence::Paused }]);
     bench.end(Outcome::Completed);
-    assert!(!bench.0.wants_microphone());
+    assert!(!bench.wants_microphone());
+}
+
+#[test]
+fn the_wake_word_keeps_the_microphone_open_only_while_it_is_on_and_there_is_a_gateway() {
+    let wake_word = |on| ServerEvent::WakeWord(WakeWord { on, phrase: "Lantern".into() });
+    let mut bench = Bench::new(FollowUp::Always, Presence::Resting);
+    bench.hear([wake_word(true)]);
+    assert_eq!((bench.0.need(), bench.0.mode()), (Need::Standing, Some(Mode::Wake)));
+    assert_eq!(bench.0.view().expression, Expression::Calm);
+    bench.give(Input::Click);
+    assert_eq!(bench.0.mode(), Some(Mode::Open));
+    bench.speak_until_it_answers("I have stopped listening.");
+    bench.hear([wake_word(false)]);
+    bench.end(Outcome::Completed);
+    assert!(!bench.wants_microphone());
+    bench.hear([wake_word(true)]);
+    bench.give(Input::Disconnected);
+    assert!(!bench.wants_microphone());
 }

@@ -2,7 +2,6 @@
 
 mod checkpoint;
 mod llama;
-mod mel;
 mod output;
 mod tensor;
 mod whisper;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::checkpoint::Checkpoint;
 use super::output::Output;
 use super::tensor::Encoding;
-use super::{mel, unfit};
+use super::unfit;
 use crate::Error;
 
 const MAGIC: usize = 0x6767_6d6c;
@@ -66,8 +66,8 @@ pub fn write(checkpoint: &Checkpoint, output: &mut Output) -> Result<(), Error> 
     output.u32s([MAGIC])?;
     output.u32s(SIZES.into_iter().map(size).collect::<Result<Vec<_>, _>>()?)?;
     let bands = size("num_mel_bins")?;
-    output.u32s([FILE_TYPE, bands, mel::BINS])?;
-    output.bytes(&Encoding::F32.encode(&mel::filters(bands)))?;
+    output.u32s([FILE_TYPE, bands, lantern_mel::BINS])?;
+    output.bytes(&Encoding::F32.encode(&lantern_mel::filters(bands)))?;
 
     let vocabulary = checkpoint.vocabulary()?;
     let byte_of = byte_alphabet();

@@ -1,4 +1,7 @@
+mod pauses;
 mod room;
+mod speakers;
+mod wake;
 
 use std::time::Duration;
 
@@ -42,28 +45,11 @@ fn a_question_is_heard_answered_and_paced() {
 #[test]
 fn an_early_reply_makes_no_sound_or_history_and_gives_way_to_the_whole_sentence() {
     let mut room = Room::new(Mode::Open);
-    room.say("what is").wait(600);
+    room.say("what is").wait(500);
     assert_eq!(room.requests, ["what is"]);
     assert!(room.history.is_empty() && !room.is_sounding() && room.finals().is_empty());
     room.say("the time").wait(6_000);
     assert_eq!(room.history, [answered("what is the time")]);
-}
-
-#[test]
-fn a_sentence_left_hanging_is_waited_for() {
-    let mut room = Room::new(Mode::Open);
-    room.say("remind me um").wait(1_400).say("later").wait(6_000);
-    assert_eq!(room.requests, ["remind me um later"]);
-    room.say("she said").wait(1_100).say("um").wait(7_000);
-    assert_eq!(room.finals(), ["remind me um later", "she said um"]);
-}
-
-#[test]
-fn slow_hearing_does_not_end_a_sentence_left_hanging() {
-    let mut room = Room::new(Mode::Open);
-    room.hearing_time = Duration::from_millis(900);
-    room.say("remind me um").wait(1_400).say("later").wait(7_000);
-    assert_eq!(room.finals(), ["remind me um later"]);
 }
 
 #[test]

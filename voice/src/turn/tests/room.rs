@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use lantern_protocol::{ClientEvent, Code, Mode, Outcome, Problem, SampleRate, ServerEvent};
 
 use crate::recording::{FRAME, FRAME_TIME, Frame, frames_in};
-use crate::turn::{Action, Engine, Input, JobId, Part, Words};
+use crate::turn::{Action, Engine, Heard, Input, JobId, ListenFor, Part, Words};
 
 pub const RATE: SampleRate = SampleRate::constant(8_000);
 /// Each of the reply's two pieces lasts two seconds.
@@ -16,6 +16,8 @@ pub const REPLY_SAMPLES: usize = 32_000;
 pub const COUGH: &str = "";
 /// A word that Whisper fails on.
 pub const GARBLE: &str = "garble";
+
+pub const WAKE_WORD: &str = "lantern";
 
 struct Plain;
 
@@ -28,12 +30,28 @@ impl Words for Plain {
         text == "mhm"
     }
 
-    fn sounds_complete(&self, text: &str) -> bool {
-        !text.ends_with("said")
+    fn is_yes_or_no(&self, text: &str) -> bool {
+        text == "yes"
+    }
+
+    fn is_command(&self, text: &str) -> bool {
+        text == "louder"
     }
 
     fn sounds_unfinished(&self, text: &str) -> bool {
+        text.ends_with("the")
+    }
+
+    fn hesitates(&self, text: &str) -> bool {
         text.ends_with("um")
+    }
+
+    fn awaits_answer(&self, reply: &str) -> bool {
+        reply.ends_with('?')
+    }
+
+    fn holds_wake_word(&self, text: &str) -> bool {
+        text.contains(WAKE_WORD)
     }
 }
 
@@ -43,9 +61,14 @@ pub struct Room {
     pub hearing_time: Duration,
     pub thinking_time: Duration,
     pub disk_is_full: bool,
+    /// The log of Smart Turn's odds.
+    pub tune: f32,
+    pub has_open_speakers: bool,
+    pub reply: [&'static str; 2],
+    pub times_it_took_turns: usize,
     /// A frame's samples hold the number of the word that it is part of.
     words: Vec<String>,
-    transcripts: Vec<(Instant, JobId, Result<String, Problem>)>,
+    jobs: Vec<(Instant, JobId, Input)>,
     parts: VecDeque<Part>,
     parts_due: Instant,
     buffer: VecDeque<f32>,
@@ -67,8 +90,12 @@ impl Room {
             hearing_time: Duration::from_millis(200),
             thinking_time: Duration::from_millis(200),
             disk_is_full: false,
+            tune: 2.0,
+            has_open_speakers: false,
+            reply: REPLY,
+            times_it_took_turns: 0,
             words: Vec::new(),
-            transcripts: Vec::new(),
+            jobs: Vec::new(),
             parts: VecDeque::new(),
             parts_due: now,
             buffer: VecDeque::new(),
@@ -85,14 +112,14 @@ impl Room {
         for word in text.split(' ') {
             self.words.push(word.into());
             let samples = [self.words.len() as f32; FRAME].into();
-            let frame = Frame { samples, speech: 0.9 };
+            let frame = Frame { samples, speech: 0.9, may_echo: self.has_open_speakers };
             (0..10).for_each(|_| self.tick(Some(frame.clone())));
         }
         self
     }
 
     pub fn wait(&mut self, milliseconds: u64) -> &mut Self {
-        let quiet = Frame { samples: [0.0; FRAME].into(), speech: 0.0 };
+        let quiet = Frame { samples: [0.0; FRAME].into(), speech: 0.0, may_echo: false };
         (0..frames_in(milliseconds)).for_each(|_| self.tick(Some(quiet.clone())));
         self
     }
@@ -153,9 +180,9 @@ impl Room {
         if let Some(frame) = frame {
             self.give(Input::Frame(frame));
         }
-        while let Some(due) = self.transcripts.iter().position(|job| job.0 <= self.now) {
-            let (_, job, text) = self.transcripts.remove(due);
-            self.give(Input::Transcribed(job, text));
+        while let Some(due) = self.jobs.iter().position(|job| job.0 <= self.now) {
+            let result = self.jobs.remove(due).2;
+            self.give(result);
         }
         while self.parts_due <= self.now
             && self.engine.wants_reply_parts()
@@ -184,19 +211,18 @@ impl Room {
                 self.most_buffered = self.most_buffered.max(self.buffer.len());
             }
             Action::Warm => {}
-            Action::Transcribe(job, frames) => {
-                self.transcripts.push((
-                    self.now + self.hearing_time,
-                    job,
-                    self.transcribe(&frames),
-                ));
+            Action::Transcribe(job, frames, wanted) => {
+                let heard = Input::Transcribed(job, self.transcribe(&frames, wanted));
+                self.jobs.push((self.now + self.hearing_time, job, heard));
             }
-            Action::CancelTranscription(job) => self.transcripts.retain(|other| other.1 != job),
-            Action::Answer(said) => {
-                self.requests.push(said);
+            Action::Judge(job, _) => self.jobs.push((self.now, job, Input::Judged(job, self.tune))),
+            Action::CancelJob(job) => self.jobs.retain(|other| other.1 != job),
+            Action::TakeTurns => self.times_it_took_turns += 1,
+            Action::Answer { said, continues } => {
+                self.requests.push(if continues { format!("…{said}") } else { said });
                 let half = REPLY_SAMPLES / 2;
                 let sound = |from| Part::Sound((from..from + half).map(|n| n as f32).collect());
-                let [first, second] = REPLY.map(|text| Part::Text(text.into()));
+                let [first, second] = self.reply.map(|text| Part::Text(text.into()));
                 self.parts = [first, sound(0), second, sound(half), Part::End].into();
                 self.parts_due = self.now + self.thinking_time;
             }
@@ -221,11 +247,20 @@ impl Room {
     }
 
     /// Only a word with all its frames is heard.
-    fn transcribe(&self, frames: &[Frame]) -> Result<String, Problem> {
+    fn transcribe(&self, frames: &[Frame], wanted: ListenFor) -> Result<Heard, Problem> {
         let runs = frames.chunk_by(|a, b| a.samples[0] == b.samples[0]);
         let whole = runs.filter(|run| run.len() == 10 && run[0].samples[0] > 0.0);
         let words = whole.map(|run| self.words[run[0].samples[0] as usize - 1].as_str());
         let text = words.filter(|word| *word != COUGH).collect::<Vec<_>>().join(" ");
-        if text.contains(GARBLE) { Err(Problem::new(Code::Speech, "failed")) } else { Ok(text) }
+        if text.contains(GARBLE) {
+            return Err(Problem::new(Code::Speech, "failed"));
+        }
+        let closure = if text.ends_with("said") { 0.86 } else { 0.95 };
+        let request = text.split_once(WAKE_WORD).filter(|_| wanted != ListenFor::Words);
+        Ok(Heard {
+            text: request.map_or(&*text, |own| own.1.trim()).into(),
+            closure,
+            woke: request.is_some(),
+        })
     }
 }
