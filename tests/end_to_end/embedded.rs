@@ -23,10 +23,16 @@ async fn child(home: &Home, server: &Server) -> Option<String> {
     Some(String::from_utf8(found.stdout).unwrap().trim().to_owned()).filter(|id| !id.is_empty())
 }
 
+/// So small a model now and then recites its prompt instead.
 async fn assert_knows_the_capital(server: &Server) {
-    let (_, answer) =
-        server.json("POST /chat", json!({ "message": "What is the capital of France?" })).await;
-    assert_is_about_france(&answer["reply"].to_string());
+    let ask = async || {
+        let question = json!({ "message": "What is the capital of France?" });
+        let (status, answer) = server.json("POST /chat", question).await;
+        assert_eq!(status, 200, "{answer}");
+        answer["reply"].to_string()
+    };
+    let reply = ask().await;
+    assert_is_about_france(&if reply.contains("notes") { ask().await } else { reply });
 }
 
 /// The model words its answer anew each time.

@@ -135,7 +135,7 @@ async fn a_bad_request_gets_json_that_names_the_cause() {
         ("GET /chat", String::new(), 405, "method"),
         ("GET /threads/nothing", String::new(), 404, "no such thread"),
         ("GET /threads?limit=0", String::new(), 400, "limit"),
-        ("GET /ws/audio?mode=loud", String::new(), 400, "`open` or `push`"),
+        ("GET /ws/audio?mode=loud", String::new(), 400, "`open`, `push`, `wake`"),
         ("POST /say", json!({ "text": "a", "rate": 96_000 }).to_string(), 400, "8000 to 48000"),
     ] {
         let (found, error) = server.json(route, body).await;

@@ -1,10 +1,12 @@
 //! Takes Lantern's own sound out of what the microphone hears, with WebRTC's AEC3.
 
+mod guard;
 mod path;
 mod reference;
 #[cfg(test)]
 mod tests;
 
+use guard::Guard;
 use lantern_protocol::SampleRate;
 use path::Path;
 pub use reference::Reference;
@@ -17,9 +19,6 @@ use crate::power;
 
 /// AEC3 counts in the steps of a 16-bit sample.
 const FULL_SCALE: f32 = 32_768.0;
-/// While it learns the room it lets echo through, but never this share of the power, as it does of a voice.
-const VOICE_KEPT: f32 = 0.5;
-const SMOOTHING_BLOCKS: f32 = 12.0;
 
 /// Both kinds of sound are at `SampleRate::HEARING`, and may come in any lengths.
 pub struct EchoCanceller {
@@ -28,8 +27,7 @@ pub struct EchoCanceller {
     pub plays_only_tones: bool,
     processor: BlockProcessor,
     path: Path,
-    /// The power before and after AEC3, smoothed.
-    kept: [f32; 2],
+    guard: Guard,
     played: Vec<f32>,
     captured: Vec<f32>,
 }
@@ -45,7 +43,7 @@ impl Default for EchoCanceller {
             ),
             plays_only_tones: false,
             path: Path::default(),
-            kept: [0.0; 2],
+            guard: Guard::default(),
             played: Vec::new(),
             captured: Vec::new(),
         }
@@ -108,13 +106,11 @@ impl EchoCanceller {
         let mut subtracted = Block::new(1, 1);
         self.processor.process_capture(false, is_clipped, Some(&mut subtracted), &mut block);
         let block = if self.plays_only_tones { subtracted } else { block };
-        let powers = [power(samples), power(block.view(0, 0)) / FULL_SCALE.powi(2)];
-        self.kept =
-            [0, 1].map(|at| self.kept[at] + (powers[at] - self.kept[at]) / SMOOTHING_BLOCKS);
         if self.path.may_echo() {
+            let kept = power(block.view(0, 0)) / FULL_SCALE.powi(2);
             let is_leak = !self.plays_only_tones
                 && self.path.may_leak()
-                && self.kept[1] < VOICE_KEPT * self.kept[0];
+                && !self.guard.admits(power(samples), kept);
             let gain = if is_leak { 0.0 } else { FULL_SCALE.recip() };
             samples.iter_mut().zip(block.view(0, 0)).for_each(|(own, clean)| *own = clean * gain);
         }

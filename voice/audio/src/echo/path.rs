@@ -10,7 +10,7 @@ const PROOF: usize = 100;
 /// After a break this long, what is played is a new start.
 const BREAK: usize = 75;
 /// AEC3 needs to hear this much sound to know a room.
-const LESSON: usize = 1_000;
+const LESSON: usize = 1_750;
 const SMOOTHING: f32 = 4.0;
 
 /// Powers, of which full scale is 1.
