@@ -12,6 +12,8 @@ const WAITS: [(f32, u64); 4] = [(0.7, 2_000), (1.4, 1_150), (2.6, 1_000), (3.6, 
 /// Smart Turn is surer of itself than it is right.
 const SMART_TURN_SHARE: f32 = 0.25;
 const COMMAND: Duration = Duration::from_millis(256);
+/// Whisper is never sure that a lone word is the end. This leaves time for a "but".
+const YES_OR_NO: Duration = Duration::from_millis(576);
 const SURE_OF_A_COMMAND: f32 = 3.0;
 pub const SHORTEST: Duration = Duration::from_millis(WAITS[3].1);
 pub const MID_SENTENCE: Duration = Duration::from_millis(WAITS[0].1);
@@ -39,6 +41,7 @@ impl Patience {
         match heard.text.as_str() {
             text if words.hesitates(text) => HESITATING,
             text if words.sounds_unfinished(text) => MID_SENTENCE,
+            text if words.is_yes_or_no(text) => YES_OR_NO,
             text if sureness >= SURE_OF_A_COMMAND && words.is_command(text) => COMMAND,
             _ => wait_for(sureness).max(self.habit()),
         }

@@ -17,6 +17,7 @@ fn the_words_and_the_tune_set_the_wait() {
     assert!(waits.is_sorted() && waits[0] < 300 && waits[4] >= 3_000, "{waits:?}");
     room.tune = -3.0;
     assert!(patience(&mut room, "hello there") > waits[1] + 400);
+    assert!(patience(&mut room, "yes") < 700);
 }
 
 #[test]
