@@ -28,7 +28,7 @@ pub struct Intake {
 pub struct Call {
     pub phrase: String,
     /// Speech that does not match it is not worth Whisper's time.
-    pub voiceprint: Option<Arc<Voiceprint>>,
+    pub voiceprint: Option<Voiceprint>,
 }
 
 impl Intake {

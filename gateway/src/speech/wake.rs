@@ -1,6 +1,5 @@
 //! The user's recordings of the wake word, kept as a voiceprint.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use lantern_config::write_private;
@@ -18,7 +17,7 @@ const LONGEST_TAKE: Duration = Duration::from_secs(4);
 impl Speech {
     /// A damaged voiceprint leaves the work to Whisper.
     pub fn call(&self, phrase: String) -> Call {
-        Call { voiceprint: self.voiceprint(&phrase).unwrap_or_default().map(Arc::new), phrase }
+        Call { voiceprint: self.voiceprint(&phrase).unwrap_or_default(), phrase }
     }
 
     pub fn voiceprint(&self, phrase: &str) -> Result<Option<Voiceprint>, Problem> {
