@@ -61,8 +61,7 @@ pub async fn examine(config: &Config) -> Vec<Check> {
     ));
     checks.push(Check::new(
         "speaker",
-        Speaker::open(SampleRate::SPEAKING, speaker.as_deref())
-            .map(|own| among(own.name.clone(), false)),
+        Speaker::open(SampleRate::SPEAKING, speaker.as_deref()).map(|own| among(own.name, false)),
     ));
     checks
 }

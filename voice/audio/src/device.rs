@@ -16,6 +16,26 @@ pub enum DeviceError {
     Speaker(String),
 }
 
+/// An open stream. Closing one waits for its thread, which PulseAudio's library can keep for ever
+/// once its server has died, so the wait is bounded.
+pub(crate) struct Open(Option<Box<dyn Send>>);
+
+impl Open {
+    const CLOSING: Duration = Duration::from_millis(500);
+
+    pub fn new(stream: impl Send + 'static) -> Self {
+        Self(Some(Box::new(stream)))
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        let (stream, (closing, closed)) = (self.0.take(), std::sync::mpsc::channel::<()>());
+        std::thread::spawn(move || drop((stream, closing)));
+        closed.recv_timeout(Self::CLOSING).ok();
+    }
+}
+
 /// The first lasting failure that a stream reported.
 #[derive(Clone, Default)]
 pub(crate) struct Fault(Arc<OnceLock<String>>);
@@ -109,6 +129,21 @@ fn quiet_host() -> cpal::Host {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_stream_is_closed_at_once_unless_it_is_stuck() {
+        struct Stream(Arc<std::sync::Mutex<bool>>);
+        impl Drop for Stream {
+            fn drop(&mut self) {
+                *self.0.lock().unwrap() = true;
+            }
+        }
+        let is_closed = Arc::default();
+        drop(Open::new(Stream(Arc::clone(&is_closed))));
+        let held = is_closed.lock().unwrap();
+        assert!(*held);
+        drop(Open::new(Stream(Arc::clone(&is_closed))));
+    }
 
     #[test]
     fn a_device_is_given_up_only_when_it_is_gone_or_keeps_failing() {

@@ -6,7 +6,7 @@ use lantern_protocol::SampleRate;
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use crate::Resampler;
-use crate::device::{DeviceError, Fault, brief, choose};
+use crate::device::{DeviceError, Fault, Open, brief, choose};
 
 /// How much sound can wait to be read.
 const BACKLOG: Duration = Duration::from_secs(4);
@@ -18,7 +18,7 @@ const DEAD_AFTER: Duration = Duration::from_secs(5);
 /// A microphone, open for exactly as long as this value lives.
 pub struct Microphone {
     pub name: String,
-    _stream: cpal::Stream,
+    _stream: Open,
     captured: Consumer<f32>,
     resampler: Resampler,
     fault: Fault,
@@ -57,7 +57,14 @@ impl Microphone {
         let stream = build(&device, config, producer, &fault).map_err(brief)?;
         stream.play().map_err(brief)?;
         let resampler = Resampler::new(own_rate, rate);
-        Ok(Self { name, _stream: stream, captured, resampler, fault, last_sound: Instant::now() })
+        Ok(Self {
+            name,
+            _stream: Open::new(stream),
+            captured,
+            resampler,
+            fault,
+            last_sound: Instant::now(),
+        })
     }
 
     /// All that has been captured since the last call.

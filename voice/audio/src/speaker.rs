@@ -3,21 +3,19 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use lantern_protocol::SampleRate;
-use rodio::{ChannelCount, DeviceSinkBuilder, MixerDeviceSink, Source};
+use rodio::{ChannelCount, DeviceSinkBuilder, Source};
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use crate::Resampler;
-use crate::device::{DeviceError, Fault, brief, choose};
+use crate::device::{DeviceError, Fault, Open, brief, choose};
 
 /// How much sound can wait to be played.
 const BACKLOG: Duration = Duration::from_secs(10);
 
-const CLOSING: Duration = Duration::from_millis(500);
-
 /// A speaker. It plays what it is given, and silence in between.
 pub struct Speaker {
     pub name: String,
-    sink: Option<MixerDeviceSink>,
+    _sink: Open,
     queue: Producer<f32>,
     /// Played over the rest, and never cleared.
     tones: Producer<f32>,
@@ -63,7 +61,7 @@ impl Speaker {
         let to_hearing = Resampler::new(own_rate, SampleRate::HEARING);
         Ok(Self {
             name,
-            sink: Some(sink),
+            _sink: Open::new(sink),
             queue,
             tones,
             played,
@@ -110,15 +108,6 @@ impl Speaker {
     /// How long until it falls silent.
     pub fn waiting(&self) -> Duration {
         self.own_rate.duration_of(self.queue.buffer().capacity() - self.queue.slots())
-    }
-}
-
-impl Drop for Speaker {
-    /// Closing waits for the device's thread, which a stuck driver may never give back.
-    fn drop(&mut self) {
-        let (sink, (closing, closed)) = (self.sink.take(), std::sync::mpsc::channel::<()>());
-        std::thread::spawn(move || drop((sink, closing)));
-        closed.recv_timeout(CLOSING).ok();
     }
 }
 
