@@ -1,6 +1,7 @@
 //! Takes Lantern's own sound out of what the microphone hears, with WebRTC's AEC3.
 
 mod guard;
+mod lesson;
 mod path;
 mod reference;
 #[cfg(test)]
@@ -105,12 +106,12 @@ impl EchoCanceller {
         let (mut block, is_clipped) = (block(samples), samples.iter().any(|own| own.abs() > 0.998));
         let mut subtracted = Block::new(1, 1);
         self.processor.process_capture(false, is_clipped, Some(&mut subtracted), &mut block);
+        self.path.lesson.mark(power(samples), block_power(&subtracted));
         let block = if self.plays_only_tones { subtracted } else { block };
         if self.path.may_echo() {
-            let kept = power(block.view(0, 0)) / FULL_SCALE.powi(2);
             let is_leak = !self.plays_only_tones
                 && self.path.may_leak()
-                && !self.guard.admits(power(samples), kept);
+                && !self.guard.admits(power(samples), block_power(&block));
             let gain = if is_leak { 0.0 } else { FULL_SCALE.recip() };
             samples.iter_mut().zip(block.view(0, 0)).for_each(|(own, clean)| *own = clean * gain);
         }
@@ -125,6 +126,10 @@ fn block(samples: &[f32]) -> Block {
         .zip(samples)
         .for_each(|(own, sample)| *own = sample * FULL_SCALE);
     block
+}
+
+fn block_power(block: &Block) -> f32 {
+    power(block.view(0, 0)) / FULL_SCALE.powi(2)
 }
 
 fn whole_blocks(sound: &mut Vec<f32>) -> Vec<f32> {

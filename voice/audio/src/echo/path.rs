@@ -1,6 +1,7 @@
 //! Whether the loudspeaker reaches the microphone at all. With headphones it does not, and
 //! cancelling would only muffle someone who cuts in.
 
+use super::lesson::Lesson;
 use crate::power;
 
 /// Each is a number of blocks of 4 ms. Sound can take this long to come back and die away.
@@ -9,8 +10,6 @@ const TAIL: usize = 250;
 const PROOF: usize = 100;
 /// After a break this long, what is played is a new start.
 const BREAK: usize = 75;
-/// AEC3 needs to hear this much sound to know a room.
-const LESSON: usize = 1_750;
 const SMOOTHING: f32 = 4.0;
 
 /// Powers, of which full scale is 1.
@@ -27,8 +26,8 @@ pub struct Path {
     level: f32,
     room_noise: f32,
     since_played: usize,
-    /// Loud blocks in all, and since the microphone last stirred.
-    played: usize,
+    pub lesson: Lesson,
+    /// Loud blocks since the microphone last stirred.
     unheard: usize,
     is_clear: bool,
 }
@@ -39,8 +38,7 @@ impl Default for Path {
             level: LOUD,
             room_noise: 1.0,
             since_played: TAIL,
-            played: 0,
-
+            lesson: Lesson::default(),
             unheard: 0,
             is_clear: false,
         }
@@ -50,14 +48,14 @@ impl Default for Path {
 impl Path {
     pub fn play(&mut self, block: &[f32]) {
         let power = power(block);
-
-        if power > AUDIBLE {
+        if power > AUDIBLE && std::mem::take(&mut self.since_played) >= BREAK {
             // What stirred the microphone last time may have been the loudspeaker.
-            self.is_clear &= self.since_played < BREAK || self.unheard >= PROOF;
-            self.since_played = 0;
+            self.is_clear &= self.unheard >= PROOF;
+            self.lesson.sound_starts();
         }
-        for count in [&mut self.played, &mut self.unheard] {
-            *count += usize::from(power > LOUD);
+        if power > LOUD {
+            self.unheard += 1;
+            self.lesson.played_loud_block();
         }
     }
 
@@ -78,7 +76,7 @@ impl Path {
 
     /// Sound is being played in a room that it does not yet know.
     pub fn may_leak(&self) -> bool {
-        self.played < LESSON && self.since_played < BREAK
+        !self.lesson.is_over() && self.since_played < BREAK
     }
 
     pub fn may_echo(&self) -> bool {

@@ -26,6 +26,21 @@ fn an_echo_is_taken_out() {
 }
 
 #[test]
+fn a_reply_that_starts_later_than_the_last_is_guarded_until_it_is_cancelled_again() {
+    let mut echo = EchoCanceller::default();
+    let mut is_guarded_after = |seconds, late: usize| {
+        echo.clean(&[0.0; SECOND], &[0.0; SECOND]);
+        let played = voice(seconds, 190.0);
+        let heard = std::iter::repeat_n(0.0, late).chain(played.iter().map(|own| 0.3 * own));
+        echo.clean(&played, &heard.take(played.len()).collect::<Vec<_>>());
+        echo.path.may_leak()
+    };
+    assert!(!is_guarded_after(12, 1_200));
+    assert!(!is_guarded_after(1, 1_200));
+    assert!(is_guarded_after(1, 1_520));
+}
+
+#[test]
 fn with_headphones_a_voice_over_the_reply_is_untouched_until_that_is_in_doubt() {
     let (played, person, silence) = (voice(1, 190.0), voice(1, 110.0), vec![0.0; SECOND]);
     let mut echo = EchoCanceller::default();
