@@ -11,7 +11,11 @@ pub const FRAME: usize = 512;
 pub const FRAME_TIME: Duration = Duration::from_millis(32);
 
 /// Kept before the voice is noticed, so that no first syllable is lost.
-pub const PRE_ROLL: usize = frames_in(400);
+pub const PRE_ROLL: usize = frames_in(800);
+/// Whisper is shown only this much of it, unless Silero was late.
+const LEAD: usize = frames_in(400);
+/// A frame with this share of the voice's power may be a part of it.
+const MURMUR: f32 = 0.02;
 const TRAIL: usize = frames_in(200);
 /// Whisper's positions from 20 seconds on are kept for its anchors.
 const LONGEST_PASSAGE: usize = frames_in(17_000);
@@ -79,7 +83,7 @@ pub fn passages(frames: &[Frame]) -> impl Iterator<Item = Passage> {
         let span = &spans[index];
         let floor = index.checked_sub(1).map_or(0, |before| spans[before].end);
         let ceiling = spans.get(index + 1).map_or(frames.len(), |after| after.start);
-        let start = span.start.saturating_sub(PRE_ROLL).max(floor);
+        let start = lead_in(frames, span).max(floor);
         let padded = &frames[start..(span.end + TRAIL).min(ceiling)];
         let time_of = |frame: usize| FRAME_TIME * (frame - start) as u32;
         let chances = frames[span.clone()].iter().map(|frame| frame.speech);
@@ -90,6 +94,21 @@ pub fn passages(frames: &[Frame]) -> impl Iterator<Item = Passage> {
             voice: time_of(span.start)..time_of(span.end),
         }
     })
+}
+
+/// Silero can miss the whole of a soft first word, so a lead that would begin in a sound is longer.
+fn lead_in(frames: &[Frame], span: &Range<usize>) -> usize {
+    let voice = frames[span.clone()].iter().map(energy).sum::<f32>() / span.len() as f32;
+    let start = span.start.saturating_sub(LEAD);
+    let is_cut = frames[start..span.start]
+        .iter()
+        .take(ONSET_FRAMES * 2)
+        .any(|frame| energy(frame) > MURMUR * voice);
+    if is_cut { span.start.saturating_sub(PRE_ROLL) } else { start }
+}
+
+fn energy(frame: &Frame) -> f32 {
+    frame.samples.iter().map(|sample| sample * sample).sum()
 }
 
 fn speech_spans(frames: &[Frame]) -> Vec<Range<usize>> {
@@ -117,7 +136,6 @@ fn speech_spans(frames: &[Frame]) -> Vec<Range<usize>> {
 /// The middle of the best pause to cut at.
 fn quietest(frames: &[Frame], within: Range<usize>) -> usize {
     const PAUSE: usize = frames_in(250);
-    let energy = |frame: &Frame| frame.samples.iter().map(|sample| sample * sample).sum::<f32>();
     let loudness: Vec<f32> = frames[within.clone()].iter().map(|f| f.speech * energy(f)).collect();
     let pauses = loudness.windows(PAUSE).map(|pause| pause.iter().sum::<f32>()).enumerate();
     within.start + pauses.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at) + PAUSE / 2
@@ -146,6 +164,18 @@ mod tests {
     fn speech_keeps_a_margin_and_a_long_silence_parts_it() {
         let runs = [(0.0, 100), (0.9, 10), (0.0, 10), (0.9, 10), (0.0, 100), (0.9, 10)];
         assert_eq!(kept(&runs), [101 - PRE_ROLL..130 + TRAIL, 231 - PRE_ROLL..240]);
+    }
+
+    #[test]
+    fn the_lead_is_short_unless_it_would_cut_a_word_that_silero_missed() {
+        let lead = |missed: usize| {
+            let runs = [(0.0, 0.0, 60 - missed), (0.2, 0.0, missed), (0.5, 0.9, 20)];
+            let frames = runs.into_iter().flat_map(|(level, speech, count)| {
+                vec![Frame { samples: [level; FRAME].into(), speech, may_echo: false }; count]
+            });
+            passages(&frames.collect::<Vec<_>>()).next().unwrap().voice.start
+        };
+        assert_eq!([lead(2), lead(14)], [LEAD, PRE_ROLL].map(|lead| FRAME_TIME * lead as u32));
     }
 
     #[test]
