@@ -29,6 +29,8 @@ struct Talk {
     state: State,
     /// Enter has begun a turn, which is still being spoken.
     is_asked: bool,
+    /// They have been told to speak, which waits for the microphone's first sound.
+    is_invited: bool,
     /// The microphone stays open between turns.
     is_standing: bool,
     /// Turns begun here that have not ended.
@@ -61,6 +63,7 @@ pub async fn talk(
         decoder: pcm::Decoder::default(),
         state: State::Idle,
         is_asked: false,
+        is_invited: false,
         is_standing: listening == Listening::Always,
         unanswered: 0,
         line_is_open: false,
@@ -104,7 +107,7 @@ impl Talk {
             return self.note(&error.to_string());
         }
         (self.is_asked, self.unanswered) = (true, self.unanswered + 1);
-        self.note("Listening…")?;
+        self.is_invited = false;
         self.send(ClientEvent::Start).await
     }
 
@@ -112,6 +115,9 @@ impl Talk {
         match self.capture() {
             Ok(sound) if sound.is_empty() => {}
             Ok(sound) => {
+                if self.is_asked && !std::mem::replace(&mut self.is_invited, true) {
+                    self.note("Listening…")?;
+                }
                 self.socket.send(Message::binary(pcm::encode(&sound))).await.map_err(lost)?
             }
             Err(error) => {
