@@ -201,6 +201,7 @@ class Bench:
     def __init__(self, room: Room, model: ScriptedModel, args: argparse.Namespace) -> None:
         self.room, self.model, self.data, self.count = room, model, args.data, args.n
         self.random = random.Random(args.seed)
+        self.longest_pause = args.longest_pause
 
     def clips(self, folder: str, *sets: str) -> list[dict]:
         lines = (self.data / folder / "manifest.jsonl").read_text().splitlines()
@@ -257,7 +258,7 @@ class Bench:
         return await self.turns("commands", "short")
 
     async def pauses(self) -> dict:
-        """A 700 ms hesitation in mid-sentence should be waited out, and no word lost."""
+        """A hesitation in mid-sentence should be waited out, and no word lost."""
         truths, guesses, cut_in, unanswered = [], [], 0, 0
         clips = self.clips("speech", "read")
         for clip in clips:
@@ -266,8 +267,9 @@ class Bench:
                          for at in (0.35, 0.65))
             energy = np.convolve(sound[low:high] ** 2, np.ones(2 * FRAME), "valid")
             gap = low + FRAME + int(energy.argmin())
-            began = await self.room.say(np.insert(sound, gap, np.zeros(int(0.7 * RATE))))
-            ended = began + clip["end"] + 0.7
+            pause = self.random.uniform(0.7, self.longest_pause)
+            began = await self.room.say(np.insert(sound, gap, np.zeros(int(pause * RATE))))
+            ended = began + clip["end"] + pause
             cut_in += bool(self.room.heard_between(began, ended))
             unanswered += await self.room.reply_after(ended) is None
             await self.room.settle()
@@ -375,6 +377,7 @@ def main() -> None:
     parser.add_argument("--model-port", type=int, default=4600)
     parser.add_argument("--data", type=Path, required=True, help="see docs/performance.md")
     parser.add_argument("--speakers", action="store_true", help="add room echo to any scenario")
+    parser.add_argument("--longest-pause", type=float, default=1.6, help="seconds, from 0.7")
     parser.add_argument("-n", type=int, default=20, help="number of trials")
     parser.add_argument("--seed", type=int, default=1)
     try:
