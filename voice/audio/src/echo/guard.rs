@@ -4,6 +4,8 @@
 /// A voice keeps this share of its power through AEC3, and has this many times the echo's.
 const KEPT: f32 = 0.5;
 const LOUDER: f32 = 2.0;
+/// A power, of which full scale is 1.
+const USUAL_VOICE: f32 = 2e-3;
 /// Each is a number of blocks of 4 ms.
 const SMOOTHING: f32 = 12.0;
 const ECHO_RISE: f32 = 30.0;
@@ -11,6 +13,8 @@ const STAYS_OPEN: usize = 25;
 
 #[derive(Default)]
 pub struct Guard {
+    played: f32,
+    loudest_played: f32,
     heard: f32,
     kept: f32,
     loudest_echo: f32,
@@ -18,6 +22,14 @@ pub struct Guard {
 }
 
 impl Guard {
+    /// A syllable that is louder than any before will come back louder too.
+    pub fn expect(&mut self, played: f32) {
+        self.played += (played - self.played) / SMOOTHING;
+        let loudest = self.loudest_played.max(USUAL_VOICE);
+        self.loudest_played = loudest.max(self.played);
+        self.loudest_echo *= self.loudest_played / loudest;
+    }
+
     /// Takes a block's power before and after AEC3.
     pub fn admits(&mut self, heard: f32, kept: f32) -> bool {
         self.heard += (heard - self.heard) / SMOOTHING;

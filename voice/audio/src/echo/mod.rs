@@ -91,6 +91,7 @@ impl EchoCanceller {
 
     fn play(&mut self, samples: &[f32]) {
         self.path.play(samples);
+        self.guard.expect(power(samples));
         if self.path.is_ringing() {
             self.processor.buffer_render(&block(samples));
         }
