@@ -26,9 +26,9 @@ fn main() -> ExitCode {
 fn run(arguments: Arguments) -> Result<()> {
     let ends_by_signal = match arguments.command {
         #[cfg(feature = "orb")]
-        Some(Command::OrbWindow) => return commands::orb::window(),
+        Some(Command::OrbWindow { satellite }) => return commands::orb::window(satellite),
         #[cfg(feature = "orb")]
-        Some(Command::Orb) => true,
+        Some(Command::Orb(_)) => true,
         None | Some(Command::Serve | Command::Talk { .. } | Command::Chat(_)) => true,
         _ => false,
     };

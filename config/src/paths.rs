@@ -76,6 +76,19 @@ impl Paths {
         self.home.join("token")
     }
 
+    pub fn identity_key(&self) -> PathBuf {
+        self.home.join("identity.key")
+    }
+
+    pub fn paired_devices(&self) -> PathBuf {
+        self.home.join("devices.json")
+    }
+
+    /// On a satellite, the hub that it is paired with.
+    pub fn membership(&self) -> PathBuf {
+        self.home.join("satellite.json")
+    }
+
     pub fn gateway_lock(&self) -> PathBuf {
         self.home.join("gateway.lock")
     }

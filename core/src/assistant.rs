@@ -9,11 +9,11 @@ use async_stream::try_stream;
 use futures_util::Stream;
 use lantern_config::{Config, Paths, Settings};
 use lantern_protocol::limits::MESSAGE_CHARS;
-use lantern_protocol::{Code, Problem, ThreadOptions, Tier};
+use lantern_protocol::{Code, Problem, Scopes, ThreadOptions, Tier};
 use secrecy::SecretString;
 use tokio_util::task::TaskTracker;
 
-use crate::agent::{self, Agent};
+use crate::agent;
 use crate::exchange::Exchange;
 use crate::memory::Memory;
 use crate::model::Model;
@@ -40,6 +40,8 @@ pub struct Request {
     /// Whether the caller sees a question in time to answer it.
     pub attended: bool,
     pub caller: Caller,
+    /// Those of the device that the words came from.
+    pub scopes: Scopes,
     /// The turn that held the first half of these words, and gives way to this one.
     pub replaces: Option<TurnId>,
 }
@@ -47,11 +49,10 @@ pub struct Request {
 /// Whose turn it is, and so what it may do.
 #[derive(Clone, Debug)]
 pub enum Caller {
+    /// A person who is there, with the rights of the device that they use.
     Owner,
     /// A routine's question. It may only read, and nobody is there to approve more.
-    Routine {
-        is_dictated: bool,
-    },
+    Routine { is_dictated: bool },
     /// A routine's action, which the owner agreed to when it was kept.
     Kept(Order),
     /// Lantern, with something that has come due.
@@ -68,6 +69,7 @@ impl Request {
             tier: None,
             attended: true,
             caller: Caller::Owner,
+            scopes: Scopes::owner(),
             replaces: None,
         }
     }
@@ -208,9 +210,15 @@ impl Assistant {
         self.tasks.wait().await;
     }
 
-    /// Someone has begun to speak in this thread.
-    pub(crate) fn warm(&self, thread: &ThreadId) {
-        Agent::warm(self, &Request::new(thread.clone(), "?".into(), Style::Spoken)).ok();
+    /// The person has heard only `heard` of a recent reply, of which `sent` was sent to them.
+    pub fn cut_reply(&self, thread: &ThreadId, sent: &str, heard: &str) -> Result<(), Problem> {
+        let is_it = |turn: &Turn| !turn.reply.is_empty() && sent.starts_with(&turn.reply);
+        let turn = self.store.turns(Some(thread), None, 3)?.into_iter().find(is_it);
+        if let Some(turn) = turn.filter(|turn| heard.len() < turn.reply.len()) {
+            self.store.end_turn(turn.id, heard, Ending::Interrupted, false)?;
+            self.memory.turn_changed(turn.id);
+        }
+        Ok(())
     }
 
     pub(crate) fn after_turn(&self, thread: ThreadId, turn: TurnId) {

@@ -11,6 +11,8 @@ use crate::hearing::default_wake_word;
 use crate::store::{Error, Key, Store};
 use crate::wording::{FEW, few, say};
 
+const PACE: f32 = 1.15;
+
 /// Steps from the usual.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manner {
@@ -24,7 +26,12 @@ impl Manner {
     }
 
     pub fn speed(self) -> f32 {
-        1.15_f32.powi(self.pace.into())
+        PACE.powi(self.pace.into())
+    }
+
+    /// At the step that is nearest to this speed, from half the usual to twice.
+    pub fn at_speed(self, speed: f32) -> Self {
+        Self { pace: speed.clamp(0.5, 2.0).log(PACE).round() as i8, ..self }
     }
 
     pub(crate) fn is_possible(self) -> bool {

@@ -4,9 +4,10 @@
 use std::sync::{Arc, Mutex};
 
 use async_stream::try_stream;
-use lantern_protocol::{Approval, Problem};
+use lantern_protocol::{Approval, Problem, Scope, Scopes};
 use tokio::sync::mpsc;
 
+use crate::agent::Agent;
 use crate::exchange::{Events, Exchange};
 use crate::routines::{Call, Herald};
 use crate::script::LAST_WORDS;
@@ -20,6 +21,7 @@ use crate::{Assistant, Caller, Event, Request, Style, TextStream, ThreadId, lock
 pub struct Dialogue {
     assistant: Assistant,
     thread: ThreadId,
+    scopes: Scopes,
     draft: Option<Draft>,
     speaking: Option<(Exchange, Part)>,
     waiting: Option<Waiting>,
@@ -56,12 +58,13 @@ struct Waiting {
 type Part = Arc<Mutex<(String, Option<Approval>)>>;
 
 impl Dialogue {
-    pub fn new(assistant: Assistant, thread: ThreadId) -> Self {
+    pub fn new(assistant: Assistant, thread: ThreadId, scopes: Scopes) -> Self {
         let questions = mpsc::unbounded_channel();
-        let herald = Herald::new(&assistant, &thread);
+        let herald = Herald::new(&assistant, &thread, scopes.are_a_guests());
         Self {
             assistant,
             thread,
+            scopes,
             herald,
             draft: None,
             speaking: None,
@@ -74,7 +77,8 @@ impl Dialogue {
 
     /// Begins with the interview, if there has never been one.
     pub fn interview_on_first_run(&mut self) {
-        self.opens_interview = self.assistant.is_first_run().unwrap_or_default();
+        self.opens_interview =
+            self.scopes.allow(Scope::Admin) && self.assistant.is_first_run().unwrap_or_default();
     }
 
     /// It hears its own voice too well to be interrupted, and says so when there is quiet.
@@ -84,7 +88,7 @@ impl Dialogue {
 
     pub fn warm(&self) {
         if self.speaking.is_none() && self.waiting.is_none() {
-            self.assistant.warm(&self.thread);
+            Agent::warm(&self.assistant, &self.request("?")).ok();
         }
     }
 
@@ -115,6 +119,15 @@ impl Dialogue {
     fn answer_request(&mut self, request: Request) -> TextStream {
         let part = Part::default();
         let (draft, events) = match (&self.waiting, words::verdict(&request.said)) {
+            (Some(Waiting { approval, .. }), Some(true))
+                if !self.scopes.allow(Scope::Approve)
+                    && self.assistant.approvals.is_waiting(&approval.id) =>
+            {
+                let words = say!(not_from_here);
+                locked(&part).1 = Some(Approval { question: words.clone(), ..approval.clone() });
+                self.draft = Some(Draft::Verdict(None, part));
+                return once(Ok(words));
+            }
             // A yes covers only a question that was heard to its end.
             (Some(Waiting { approval, was_heard: false, .. }), Some(true))
                 if self.assistant.approvals.is_waiting(&approval.id) =>
@@ -248,7 +261,10 @@ impl Dialogue {
     }
 
     fn request(&self, said: &str) -> Request {
-        Request::new(self.thread.clone(), said.into(), Style::Spoken)
+        Request {
+            scopes: self.scopes.clone(),
+            ..Request::new(self.thread.clone(), said.into(), Style::Spoken)
+        }
     }
 
     fn narrate(&self, events: Events, part: Part) -> TextStream {

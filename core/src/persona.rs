@@ -55,6 +55,12 @@ impl Persona {
         Ok(Self(parts))
     }
 
+    /// The other files tell of the owner.
+    pub fn for_guests(mut self) -> Self {
+        self.0.retain(|part| part.0 == "IDENTITY.md");
+        self
+    }
+
     pub fn about_user(self) -> String {
         self.0.into_iter().find(|part| part.0 == "USER.md").unwrap_or_default().1
     }

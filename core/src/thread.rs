@@ -6,6 +6,9 @@ use lantern_protocol::{Code, Problem};
 pub struct ThreadId(String);
 
 impl ThreadId {
+    /// Begins the name of a thread that is kept out of memory, since the owner did not say it.
+    pub(crate) const GUESTS: &str = "guest:";
+
     pub fn named_or_new(name: Option<String>) -> Result<Self, Problem> {
         let name = name.unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string());
         if name.trim().is_empty()
@@ -19,6 +22,12 @@ impl ThreadId {
             return Err(Problem::new(Code::BadRequest, message));
         }
         Ok(Self(name))
+    }
+
+    /// A guest's threads are apart from the owner's and from any other guest's.
+    pub fn of_guest(guest: &str, name: Option<String>) -> Result<Self, Problem> {
+        let (Self(name), own) = (Self::named_or_new(name)?, format!("{}{guest}:", Self::GUESTS));
+        Self::named_or_new(Some(if name.starts_with(&own) { name } else { own + &name }))
     }
 
     pub fn as_str(&self) -> &str {

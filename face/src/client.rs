@@ -2,20 +2,21 @@
 
 use eventsource_stream::Eventsource;
 use futures_util::{Stream, StreamExt};
-use lantern_net::{Method, Net, Purpose, Response, Url, join};
+use lantern_identity::tls;
+use lantern_net::{Method, Net, Purpose, RequestBuilder, Response, Upgraded, Url, join};
 use lantern_protocol::{
     ChatEvent, ChatRequest, Mode, Problem, SampleRate, SayRequest, Verdict, pcm,
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::net::TcpStream;
-use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder};
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::handshake::client::generate_key;
+use tokio_tungstenite::tungstenite::protocol::Role;
 
 use crate::{Error, lost};
 
-pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
+pub type Socket = WebSocketStream<Upgraded>;
 
 pub struct Client {
     net: Net,
@@ -27,6 +28,15 @@ impl Client {
     pub fn on_loopback(port: u16, token: SecretString) -> Self {
         let url = format!("http://127.0.0.1:{port}").parse().expect("the address is valid");
         Self { net: Net::default(), url, token }
+    }
+
+    /// Nothing is sent until the hub has proved that it holds a key whose fingerprint `is_trusted`.
+    pub(crate) fn of_hub(
+        url: Url,
+        token: SecretString,
+        is_trusted: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self { net: Net::pinned(tls::client(is_trusted)), url, token }
     }
 
     /// One turn. It ends with `Done` or `Error`.
@@ -57,8 +67,9 @@ impl Client {
         path: &[&str],
         body: &impl Serialize,
     ) -> Result<T, Error> {
-        let response =
-            self.request(method, join(&self.url, path.iter().copied()), json(body)).await?;
+        let response = self
+            .request(method, join(&self.url, path.iter().copied()), |request| request.json(body))
+            .await?;
         let bytes = response.bytes().await.map_err(broken)?;
         serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes }).map_err(lost)
     }
@@ -96,7 +107,6 @@ impl Client {
         is_orb: bool,
     ) -> Result<Socket, Error> {
         let mut url = join(&self.url, ["ws", "audio"]);
-        url.set_scheme("ws").ok();
         url.query_pairs_mut()
             .append_pair("mode", serde_json::json!(mode).as_str().unwrap_or_default())
             .append_pair("in_rate", &SampleRate::HEARING.hertz().to_string())
@@ -104,19 +114,22 @@ impl Client {
             .append_pair("interview", "1")
             .extend_pairs(is_orb.then_some(("orb", "1")))
             .extend_pairs(thread.map(|thread| ("thread", thread)));
-        let request = ClientRequestBuilder::new(url.as_str().parse().map_err(lost)?)
-            .with_header("Authorization", format!("Bearer {}", self.token.expose_secret()));
-        match tokio_tungstenite::connect_async_with_config(request, None, true).await {
-            Ok((socket, _)) => Ok(socket),
-            Err(tungstenite::Error::Http(refusal)) => {
-                Err(refused(refusal.body().as_deref().unwrap_or_default()))
-            }
-            Err(error) => Err(lost(error)),
-        }
+        let upgrade = |request: RequestBuilder| {
+            let request = request.header("connection", "upgrade").header("upgrade", "websocket");
+            request
+                .header("sec-websocket-version", "13")
+                .header("sec-websocket-key", generate_key())
+        };
+        let stream =
+            self.request(Method::GET, url, upgrade).await?.upgrade().await.map_err(broken)?;
+        Ok(WebSocketStream::from_raw_socket(stream, Role::Client, None).await)
     }
 
     async fn post_json(&self, path: &[&str], body: &impl Serialize) -> Result<Response, Error> {
-        self.request(Method::POST, join(&self.url, path.iter().copied()), json(body)).await
+        self.request(Method::POST, join(&self.url, path.iter().copied()), |request| {
+            request.json(body)
+        })
+        .await
     }
 
     async fn fetch<T: DeserializeOwned>(
@@ -128,22 +141,31 @@ impl Client {
     ) -> Result<T, Error> {
         let mut url = join(&self.url, path.iter().copied());
         url.query_pairs_mut().extend_pairs(query);
-        self.request(method, url, body).await?.json().await.map_err(broken)
+        self.request(method, url, |request| request.body(body)).await?.json().await.map_err(broken)
     }
 
-    async fn request(&self, method: Method, url: Url, body: Vec<u8>) -> Result<Response, Error> {
+    async fn request(
+        &self,
+        method: Method,
+        url: Url,
+        fill: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, Error> {
         let request = self.net.send(Purpose::Gateway, method, url, |request| {
-            request.bearer_auth(self.token.expose_secret()).body(body)
+            fill(request.bearer_auth(self.token.expose_secret()))
         });
-        match request.await.map_err(lost)? {
-            response if response.status().is_success() => Ok(response),
-            refusal => Err(refused(&refusal.bytes().await.map_err(broken)?)),
+        match request.await {
+            Ok(response)
+                if response.status().is_success() || response.status().is_informational() =>
+            {
+                Ok(response)
+            }
+            Ok(refusal) => Err(refused(&refusal.bytes().await.map_err(broken)?)),
+            Err(error) if error.is_wrong_certificate() => {
+                Err(Error::WrongHub(self.url.authority().into()))
+            }
+            Err(error) => Err(lost(error)),
         }
     }
-}
-
-fn json(body: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(body).expect("a request is plain data")
 }
 
 fn refused(body: &[u8]) -> Error {

@@ -2,6 +2,7 @@
 
 mod client;
 pub mod devices;
+pub mod satellite;
 pub mod talk;
 pub mod terminal;
 pub mod typed;
@@ -9,7 +10,7 @@ pub mod voice;
 pub mod wake;
 
 pub use client::{Client, Socket};
-pub use lantern_net::Method;
+pub use lantern_net::{Method, Url};
 use lantern_protocol::Problem;
 pub use terminal::Keyboard;
 
@@ -20,6 +21,20 @@ pub enum Error {
     Problem(#[from] Problem),
     #[error("Lost the connection to the gateway ({0}); start Lantern again.")]
     Connection(String),
+    #[error(
+        "The hub at {0} does not hold the key that this device was paired with, so nothing was sent to it; if you replaced the hub, pair again with --code."
+    )]
+    WrongHub(String),
+    #[error(
+        "That code is not from the hub at {0}, so it was not sent; check the code and the address."
+    )]
+    WrongCode(String),
+    #[error(
+        "The hub was not found ({0}); check the code, and that lan = true in its config.toml, or give its address after --hub."
+    )]
+    NoHub(String),
+    #[error(transparent)]
+    Identity(#[from] lantern_identity::Error),
     #[error(transparent)]
     Device(#[from] lantern_audio::DeviceError),
     #[error(transparent)]

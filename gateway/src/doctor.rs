@@ -1,7 +1,6 @@
 //! Tries each part for real, and names the fix for each that fails. It downloads nothing.
 
 use std::fmt::Display;
-use std::pin::pin;
 
 use futures_util::{StreamExt, TryStreamExt};
 use lantern_audio::{Microphone, Speaker, device_names};
@@ -41,6 +40,7 @@ pub async fn examine(config: &Config) -> Vec<Check> {
     let mut checks = vec![
         Check::new("settings", Ok::<_, &str>(config.paths.config().display())),
         Check::new("home", home(config)),
+        Check::new("identity", crate::hub::Hub::open(config).map(|hub| hub.fingerprint())),
         Check::new("gateway", gateway(config).await),
     ];
     match Services::new(config) {
@@ -108,9 +108,12 @@ async fn speech(services: &Services) -> Vec<Check> {
         checks.push(Check::new("speech", hear_itself(services).await));
     }
     if let Some(cloud) = &services.speech.cloud {
-        let sound = pin!(cloud.service.speak("Hello.", 1.0)).try_concat().await;
-        checks.push(Check::new("ElevenLabs", sound.map(|_| "speaks")));
+        let sound = cloud.speak("Hello.", 1.0, SampleRate::SPEAKING).try_concat().await;
+        checks.push(Check::new(cloud.name(), sound.map(|_| "speaks")));
     }
+    checks.extend(
+        services.speech.what_leaves().map(|note| Check::new("privacy", Ok::<_, &str>(note))),
+    );
     checks
 }
 

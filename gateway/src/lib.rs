@@ -5,15 +5,20 @@ mod desktop;
 pub mod doctor;
 mod embedding;
 mod http;
+mod hub;
 mod instance;
 mod lineup;
+mod listener;
 mod outbound;
+mod places;
+mod realtime;
 mod server;
 mod services;
 mod session;
 mod speech;
 mod watcher;
 mod web;
+mod wyoming;
 
 pub use instance::find_running;
 pub use server::Gateway;
@@ -25,12 +30,10 @@ pub enum Error {
         "Lantern is already running for this home; stop it first, or set LANTERN_HOME to run another."
     )]
     AlreadyRunning,
-    #[error(
-        "Port {0} is in use by another program; stop that, or set LANTERN_PORT to a free port."
-    )]
-    PortInUse(u16),
-    #[error("Cannot listen on port {0} ({1}); set LANTERN_PORT to another port.")]
-    Listen(u16, std::io::Error),
+    #[error("Port {0} is in use by another program; stop that, or set {1} to a free port.")]
+    PortInUse(u16, &'static str),
+    #[error("Cannot listen on port {0} ({1}); set {2} to another port.")]
+    Listen(u16, std::io::Error, &'static str),
     #[error(transparent)]
     Config(#[from] lantern_config::Error),
     #[error(transparent)]

@@ -1,21 +1,25 @@
-use std::io;
 use std::net::Ipv4Addr;
+use std::sync::Arc;
 
-use axum::serve::ListenerExt;
+use axum::Router;
 use futures_util::FutureExt;
 use lantern_config::Config;
 use lantern_core::understanding::understand;
-use lantern_identity::Token;
+use lantern_identity::{Token, tls};
+use lantern_net::discovery;
 use tokio::net::TcpListener;
 
+use crate::hub::Hub;
 use crate::instance::Instance;
-use crate::{Error, Progress, Services, http, watcher};
+use crate::{Error, Progress, Services, http, listener, watcher, wyoming};
 
-/// A server on loopback. It answers until the runtime ends.
+/// A server on loopback, and wherever else the settings ask. It answers until the runtime ends.
 pub struct Gateway {
     pub port: u16,
     pub token: Token,
     pub services: Services,
+    hub: Arc<Hub>,
+    router: Router,
     _instance: Option<Instance>,
 }
 
@@ -26,10 +30,13 @@ impl Gateway {
         let instance = Instance::claim(&config.paths).await?;
         let mut gateway =
             Self::listen(Services::new(config)?, config.port()?, Token::of_owner(config)?).await?;
+        gateway.open_to_lan().await?;
+        wyoming::open(&config.settings.wyoming, &gateway.services).await?;
         instance.publish(gateway.port)?;
         gateway._instance = Some(instance);
         let services = gateway.services.clone();
         services.name_back_end();
+        services.speech.what_leaves().for_each(|note| tracing::info!("{note}"));
         services.assistant.store.close_open_turns()?;
         tokio::spawn(services.assistant.keep_time()?);
         tokio::spawn(watcher::watch(config.paths.clone(), services.assistant.memory.clone()));
@@ -58,13 +65,33 @@ impl Gateway {
     }
 
     async fn listen(services: Services, port: u16, token: Token) -> Result<Self, Error> {
-        let listener = bind(port).await?;
-        let port = listener.local_addr().map_err(|error| Error::Listen(port, error))?.port();
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let (listener, port) = bind(port).await?;
+        let hub = Arc::new(Hub::open(&services.speech.config)?);
+        let router = http::router(services.clone(), hub.clone(), token.clone());
+        tokio::spawn(listener::serve_loopback(listener, router.clone()));
+        Ok(Self { port, token, services, hub, router, _instance: None })
+    }
+
+    async fn open_to_lan(&self) -> Result<(), Error> {
+        let (hub, settings) = (&self.hub, &self.hub.settings.network);
+        if !settings.lan {
+            return Ok(());
+        }
+        let tls = Arc::new(tls::server(&*hub.signer, hub.hosts())?).into();
+        let (listener, port) =
+            listener::bind(Ipv4Addr::UNSPECIFIED, settings.port, "port under [network]").await?;
+        hub.lan_port.get_or_init(|| port);
+        let announced =
+            discovery::announce(&settings.name, &hub.fingerprint(), port).inspect_err(|error| {
+                tracing::warn!(
+                    "mDNS is not working ({error}); give devices this machine's address."
+                )
+            });
         tokio::spawn(
-            axum::serve(listener, http::router(services.clone(), token.clone())).into_future(),
+            listener::serve_lan(listener, self.router.clone(), tls).map(|()| drop(announced)),
         );
-        Ok(Self { port, token, services, _instance: None })
+        tracing::info!("Open to paired devices at {}", hub.addresses().join(", "));
+        Ok(())
     }
 }
 
@@ -78,9 +105,6 @@ fn release_spare_memory() {
     }
 }
 
-pub async fn bind(port: u16) -> Result<TcpListener, Error> {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|error| match error.kind() {
-        io::ErrorKind::AddrInUse => Error::PortInUse(port),
-        _ => Error::Listen(port, error),
-    })
+pub async fn bind(port: u16) -> Result<(TcpListener, u16), Error> {
+    listener::bind(Ipv4Addr::LOCALHOST, port, "LANTERN_PORT").await
 }

@@ -9,14 +9,17 @@ use lantern_core::{Assistant, Clock, Parts, blocking};
 use lantern_identity::keys;
 use lantern_models::{Models, ProgressBar};
 use lantern_net::public::is_public;
+use lantern_protocol::limits::{SOCKETS, TURNS};
 use lantern_protocol::{Code, Problem};
-use lantern_providers::{ElevenLabs, EmbeddedModel};
+use lantern_providers::EmbeddedModel;
 use tokio::sync::{OnceCell, watch};
 
 use crate::desktop::Notifications;
 use crate::embedding::SentenceModel;
 use crate::lineup::{lineup, patience};
-use crate::speech::Speech;
+use crate::places::Places;
+use crate::session::Floor;
+use crate::speech::{Recording, Speech};
 use crate::web::Pages;
 use crate::{Error, outbound};
 
@@ -46,6 +49,9 @@ pub struct Services {
     pub(crate) embedded: Option<Arc<EmbeddedModel>>,
     /// Each open orb has a receiver, and a change asks it to listen.
     pub(crate) orbs: watch::Sender<()>,
+    pub(crate) floor: Arc<Floor>,
+    pub(crate) turns: Places,
+    pub(crate) sockets: Places,
     embedder: Arc<OnceCell<Result<(), Problem>>>,
 }
 
@@ -79,22 +85,28 @@ impl Services {
         let is_embedded_used = backends.all().any(|backend| matches!(backend, Backend::Embedded));
         let lineup = lineup(config, backends, net.clone(), embedded.clone());
         let web = Arc::new(Pages { net: net.clone(), is_allowed: is_public });
-        let cloud_voice = ElevenLabs::if_key_is_set(config, net)?;
         Ok(Self {
             assistant: Assistant::new(
                 config,
                 Parts { lineup, clock, web, desktop: Arc::new(Notifications) },
             )?,
-            speech: Arc::new(Speech::new(config.clone(), models.clone(), cloud_voice)),
+            speech: Arc::new(Speech::new(config.clone(), models.clone(), &net)?),
             models,
             embedded: is_embedded_used.then_some(embedded),
             orbs: watch::Sender::default(),
+            floor: Arc::default(),
+            turns: Places::new(TURNS, "turns are under way"),
+            sockets: Places::new(SOCKETS, "sockets are open"),
             embedder: Arc::default(),
         })
     }
 
     pub fn name_back_end(&self) {
         tracing::info!("Language model: {}", self.assistant.default_model().describe());
+    }
+
+    pub(crate) async fn transcribe(&self, recording: Recording) -> Result<String, Problem> {
+        Ok(self.speech.hear(&recording.finish().await?, self.assistant.names(), None).await?.text)
     }
 
     /// Fetches and loads the embedding model, trying once. Without it only exact words are found.

@@ -1,12 +1,27 @@
-//! Who may talk to Lantern.
+//! Who Lantern is, and who may talk to it.
 
+pub mod card;
+mod code;
+mod devices;
 pub mod keys;
+mod membership;
+mod signer;
+mod throttle;
+pub mod tls;
 
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+pub use code::PairingCode;
+pub use devices::{Devices, Member};
 use lantern_config::{AtPath, Config, FileError, lock_beside, write_private};
+use lantern_protocol::{Code, Problem};
+pub use membership::Membership;
 use secrecy::{ExposeSecret, SecretString};
+use serde::de::DeserializeOwned;
+pub use signer::{PublicKey, Signer, signer};
 use subtle::ConstantTimeEq;
+pub use throttle::Throttle;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -14,7 +29,7 @@ pub enum Error {
     Config(#[from] lantern_config::Error),
     #[error(transparent)]
     File(#[from] FileError),
-    #[error("The system gave no random numbers ({0}); set LANTERN_TOKEN to a long secret.")]
+    #[error("The system gave no random numbers ({0}); try again.")]
     Random(getrandom::Error),
     #[error(
         "There is no key called {0:?}; use anthropic, openai, deepseek, compatible or elevenlabs."
@@ -28,6 +43,58 @@ pub enum Error {
         "The keychain would not work on {0} ({1}); unlock it, or run `lantern key set --file`."
     )]
     Keychain(String, String),
+    #[error("{} is damaged; restore it from a backup, or move it aside and pair again.", .0.display())]
+    Damaged(PathBuf),
+    #[error("The certificate cannot be made ({0}); check hosts under [network] in config.toml.")]
+    Certificate(String),
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self::new(Code::Storage, error)
+    }
+}
+
+fn random<const BYTES: usize>() -> Result<[u8; BYTES], Error> {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).map_err(Error::Random)?;
+    Ok(bytes)
+}
+
+/// The text of a file, without what an editor may put around it. None if there is no such file.
+fn read_kept(path: &Path) -> Result<Option<String>, Error> {
+    match fs::read_to_string(path) {
+        // A link to a disk that is not mounted is not a missing file.
+        Err(_)
+            if fs::symlink_metadata(path)
+                .is_err_and(|own| own.kind() == io::ErrorKind::NotFound) =>
+        {
+            Ok(None)
+        }
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            Err(Error::Damaged(path.into()))
+        }
+        read => Ok(Some(read.at(path)?.trim_start_matches('\u{feff}').trim().into())),
+    }
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
+    let parse = |text: String| serde_json::from_str(&text).map_err(|_| Error::Damaged(path.into()));
+    read_kept(path)?.map(parse).transpose()
+}
+
+/// A name, a room or a nonce.
+pub fn check_label(what: &str, text: &str) -> Result<(), Problem> {
+    use lantern_protocol::limits::LABEL_CHARS;
+    if text.trim().is_empty()
+        || text.chars().count() > LABEL_CHARS
+        || text.contains(char::is_control)
+    {
+        let message =
+            format!("A {what} is 1 to {LABEL_CHARS} printable characters; choose another.");
+        return Err(Problem::new(Code::BadRequest, message));
+    }
+    Ok(())
 }
 
 /// A bearer token.
@@ -36,9 +103,7 @@ pub struct Token(SecretString);
 
 impl Token {
     pub fn random() -> Result<Self, Error> {
-        let mut bytes = [0; 32];
-        getrandom::fill(&mut bytes).map_err(Error::Random)?;
-        Ok(Self(hex::encode(bytes).into()))
+        Ok(Self(hex::encode(random::<32>()?).into()))
     }
 
     /// `LANTERN_TOKEN`, or else the token kept in the home, which is made on first use.
@@ -49,12 +114,8 @@ impl Token {
         let path = config.paths.token();
         // Two commands started together must agree on one token.
         let _held = lock_beside(&path)?;
-        let kept = match fs::read_to_string(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-            read => read.at(&path)?,
-        };
-        if !kept.trim().is_empty() {
-            return Ok(Self(kept.trim().into()));
+        if let Some(kept) = read_kept(&path)?.filter(|kept| !kept.is_empty()) {
+            return Ok(Self(kept.into()));
         }
         let token = Self::random()?;
         write_private(&path, token.0.expose_secret())?;
@@ -74,7 +135,7 @@ impl Token {
 mod tests {
     use super::*;
 
-    fn config(home: &tempfile::TempDir) -> Config {
+    pub fn config(home: &tempfile::TempDir) -> Config {
         let variables = [("LANTERN_HOME", home.path().to_str().unwrap())];
         Config::load(variables.into_iter().collect()).unwrap()
     }

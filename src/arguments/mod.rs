@@ -1,3 +1,4 @@
+mod network;
 mod routines;
 mod wake;
 
@@ -6,6 +7,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use lantern_face::talk::Listening;
 use lantern_protocol::{Rule, Tier};
+pub use network::*;
 pub use routines::*;
 use serde::de::DeserializeOwned;
 pub use wake::Wake;
@@ -29,11 +31,14 @@ pub enum Command {
     Serve,
     /// Open the orb
     #[cfg(feature = "orb")]
-    Orb,
+    Orb(Satellite),
     /// The orb's own process
     #[cfg(feature = "orb")]
     #[command(hide = true)]
-    OrbWindow,
+    OrbWindow {
+        #[arg(long)]
+        satellite: bool,
+    },
     /// Do what a click on the orb does
     Listen,
     /// Answer the five questions of the first run again
@@ -44,6 +49,8 @@ pub enum Command {
         mode: TalkMode,
         #[command(flatten)]
         thread: Thread,
+        #[command(flatten)]
+        satellite: Satellite,
     },
     /// Ask one question
     Ask(Ask),
@@ -139,6 +146,18 @@ pub enum Command {
     Doctor,
     /// Time each stage of a spoken turn on this machine
     Bench,
+    /// Show, sign or check an identity card
+    Identity {
+        #[command(subcommand)]
+        action: Option<Identity>,
+    },
+    /// Show a code that lets one device in
+    Pair(Pair),
+    /// List the paired devices, or revoke one
+    Devices {
+        #[command(subcommand)]
+        action: Option<Devices>,
+    },
     /// Print the token that clients need
     Token,
 }

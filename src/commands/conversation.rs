@@ -16,12 +16,12 @@ use serde_json::json;
 
 use super::threads::prepare;
 use super::{each_file, keyboard, print};
-use crate::arguments::{Ask, Thread};
+use crate::arguments::{Ask, Satellite, Thread};
 use crate::connection::Connection;
 
 pub async fn everything(config: &Config) -> Result<()> {
     #[cfg(feature = "orb")]
-    if super::orb::run(config).await? {
+    if super::orb::run(config, false).await? {
         return Ok(());
     }
     let Connection { client, own } = Connection::lasting(config).await?;
@@ -42,8 +42,16 @@ pub async fn everything(config: &Config) -> Result<()> {
     Ok(())
 }
 
-pub async fn talk(config: &Config, listening: Listening, thread: Thread) -> Result<()> {
-    let connection = Connection::lasting(config).await?;
+pub async fn talk(
+    config: &Config,
+    listening: Listening,
+    thread: Thread,
+    satellite: Satellite,
+) -> Result<()> {
+    let connection = match super::network::hub(config, satellite).await? {
+        Some(client) => Connection { client, own: None },
+        None => Connection::lasting(config).await?,
+    };
     let thread = prepare(&connection.client, thread).await?;
     Ok(talk::talk(
         &connection.client,

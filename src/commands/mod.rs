@@ -3,6 +3,7 @@
 mod conversation;
 mod keys;
 mod memory;
+mod network;
 #[cfg(feature = "orb")]
 pub mod orb;
 mod routines;
@@ -45,9 +46,12 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
             pending().await
         }
         #[cfg(feature = "orb")]
-        Command::Orb | Command::OrbWindow => {
+        Command::OrbWindow { .. } => unreachable!("it needs the main thread"),
+        #[cfg(feature = "orb")]
+        Command::Orb(satellite) => {
+            let is_satellite = network::hub(config, satellite).await?.is_some();
             ensure!(
-                orb::run(config).await?,
+                orb::run(config, is_satellite).await?,
                 "The orb needs a display with OpenGL; use `lantern talk` here."
             );
             Ok(())
@@ -60,7 +64,9 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
         Command::Onboard => {
             Ok(typed::interview(&brief().await?.client, &mut keyboard(), None).await.map(drop)?)
         }
-        Command::Talk { mode, thread } => conversation::talk(config, mode.into(), thread).await,
+        Command::Talk { mode, thread, satellite } => {
+            conversation::talk(config, mode.into(), thread, satellite).await
+        }
         Command::Ask(question) => conversation::ask(config, question, json).await,
         Command::Chat(thread) => conversation::chat(&with_model().await?, thread).await,
         Command::Transcribe { files } => {
@@ -121,6 +127,11 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
             let stages = bench::stages(&Services::without_model(config)?).await?;
             print_rows(json, &stages, "", |row| format!("{:7.1} ms  {}", row.ms, row.stage))
         }
+        Command::Identity { action } => network::identity(config, action, json),
+        Command::Pair(grant) => {
+            network::pair(&Connection::running(config).await?.client, grant, json).await
+        }
+        Command::Devices { action } => network::devices(&brief().await?.client, action, json).await,
         Command::Token => {
             let token = Token::of_owner(config)?;
             let token = token.secret().expose_secret();

@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use lantern_config::{AtPath, Config, Environment};
-use lantern_face::Client;
+use lantern_face::{Client, satellite};
 use lantern_gateway::find_running;
-use lantern_identity::Token;
+use lantern_identity::{Membership, Token};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::time::sleep;
@@ -22,12 +22,13 @@ const OPENED: &str = "opened";
 const ALREADY_OPEN: &str = "already open";
 
 /// Until it is quit. False if no window can be opened here.
-pub async fn run(config: &Config) -> Result<bool> {
+pub async fn run(config: &Config, is_satellite: bool) -> Result<bool> {
     if cfg!(target_os = "linux") && config.environment.get("DISPLAY").is_none() {
         return Ok(false);
     }
     let mut window = lantern_process::async_command(std::env::current_exe()?)
         .arg("orb-window")
+        .args(is_satellite.then_some("--satellite"))
         .stderr(Stdio::inherit())
         .spawn()?;
     let (Some(mut input), Some(output)) = (window.stdin.take(), window.stdout.take()) else {
@@ -41,13 +42,16 @@ pub async fn run(config: &Config) -> Result<bool> {
     loop {
         match lines.next_line().await? {
             Some(line) if line == OPENED => break,
-            Some(line) if line == ALREADY_OPEN => return join(config).await.map(|()| true),
+            Some(line) if line == ALREADY_OPEN => {
+                return join(config, is_satellite).await.map(|()| true);
+            }
             Some(_) => {}
             None => return Ok(false),
         }
     }
     let serve = async {
-        let _connection = Connection::lasting(config).await?;
+        let _connection =
+            if is_satellite { None } else { Some(Connection::lasting(config).await?) };
         pending().await
     };
     tokio::select! {
@@ -60,7 +64,8 @@ pub async fn run(config: &Config) -> Result<bool> {
 }
 
 /// The orb that is open may have lost its gateway. It then gets one, until it is quit.
-async fn join(config: &Config) -> Result<()> {
+async fn join(config: &Config, is_satellite: bool) -> Result<()> {
+    ensure!(!is_satellite, "The orb is already open; quit it first.");
     eprintln!("The orb is already open.");
     let connection = Connection::lasting(config).await?;
     if connection.own.is_some() {
@@ -79,7 +84,7 @@ fn lock_file(config: &Config) -> Result<File> {
 
 /// It reads the token from its input. A parent that stops ends it, and one that crashes leaves it
 /// to show the trouble.
-pub fn window() -> Result<()> {
+pub fn window(is_satellite: bool) -> Result<()> {
     std::panic::set_hook(Box::new(|panic| {
         eprintln!("The orb cannot be drawn ({}).", panic.payload_as_str().unwrap_or("it crashed"))
     }));
@@ -91,8 +96,10 @@ pub fn window() -> Result<()> {
         return Ok(());
     }
     let paths = config.paths.clone();
-    let find =
-        async move || Some(Client::on_loopback(find_running(&paths).await.ok()??, token.clone()));
+    let find = async move || match is_satellite {
+        true => satellite::find(&paths, &Membership::load(&paths).ok()??, None).await.ok(),
+        false => Some(Client::on_loopback(find_running(&paths).await.ok()??, token.clone())),
+    };
     lantern_orb::run(config, find, || println!("{OPENED}"));
     Ok(())
 }

@@ -1,67 +1,9 @@
-//! The routes, and who may use them.
+//! The routes.
 
 use serde_json::{Value, json};
 
 use crate::support::model::{Answer, Model, USUAL_REPLY};
-use crate::support::{Home, TOKEN, eventually};
-
-const GUARDED: &[&str] = &[
-    "PATCH /threads/a",
-    "DELETE /memory",
-    "GET /memory/search?q=a",
-    "POST /memory/forget",
-    "POST /memory/sharing",
-    "GET /approvals",
-    "POST /approvals/a",
-    "GET /usage",
-    "GET /routines",
-    "POST /routines/a/run",
-    "POST /presence",
-    "GET /inbox",
-    "POST /listen",
-    "GET /notifications",
-    "PATCH /heartbeat",
-    "POST /chat",
-    "POST /chat/stream",
-    "GET /threads",
-    "GET /threads/a",
-    "DELETE /threads/a",
-    "GET /memory",
-    "POST /say",
-    "POST /transcribe",
-    "GET /ws/audio",
-    "GET /no/such/route",
-];
-
-#[tokio::test]
-async fn every_route_checks_token_host_and_origin() {
-    let home = Home::new().await;
-    let server = home.serve().await;
-    let bearer = format!("Bearer {TOKEN}");
-    let owner = ("authorization", bearer.as_str());
-    for (headers, status) in [
-        (&[][..], 401),
-        (&[("authorization", "Bearer wrong")], 401),
-        (&[("authorization", "Bearer ")], 401),
-        (&[owner, ("host", "rebound.example")], 403),
-        (&[owner, ("origin", "https://page.example")], 403),
-        (&[owner, ("origin", "http://127.0.0.1:1")], 403),
-        (&[owner, ("origin", "null")], 403),
-    ] {
-        for route in GUARDED {
-            let response = server.send(route, headers, Vec::new()).await;
-            assert_eq!(response.status(), status, "{route} {headers:?}");
-            assert!(response.json::<Value>().await.unwrap()["message"].is_string());
-        }
-        let health = server.send("GET /health", headers, Vec::new()).await.status();
-        assert_eq!(health, if status == 401 { 200 } else { 403 });
-    }
-    let own_page = format!("http://127.0.0.1:{}", server.port);
-    assert_eq!(
-        server.send("GET /threads", &[owner, ("origin", &own_page)], Vec::new()).await.status(),
-        200
-    );
-}
+use crate::support::{Home, eventually};
 
 #[tokio::test]
 async fn a_thread_goes_on_after_a_kill_and_can_be_paged_and_deleted() {

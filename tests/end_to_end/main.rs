@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod access;
 mod commands;
 mod conversation;
 mod devices;
@@ -9,8 +10,10 @@ mod downloads;
 mod embedded;
 mod http;
 mod keys;
+mod lan;
 mod memory;
 mod orb;
+mod peers;
 mod providers;
 mod routines;
 mod speech;

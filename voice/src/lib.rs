@@ -72,7 +72,8 @@ fn log_odds(chance: f32) -> f32 {
     (chance / (1.0 - chance)).ln()
 }
 
-fn bare_words(text: &str) -> Vec<String> {
+/// In lower case, with no punctuation.
+pub fn bare_words(text: &str) -> Vec<String> {
     let words = text.split(|c: char| !c.is_alphanumeric());
     words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }

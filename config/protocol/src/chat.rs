@@ -1,10 +1,11 @@
 //! The bodies of the HTTP routes.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Approval, CallReport, Problem, SampleRate};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ChatRequest {
     pub message: String,
     pub thread: Option<String>,
@@ -14,14 +15,14 @@ pub struct ChatRequest {
     pub spoken: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ChatReply {
     pub reply: String,
     pub thread: String,
 }
 
 /// One event of `/chat/stream`. The last is `Done` or `Error`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ChatEvent {
     Reply { text: String },
@@ -31,19 +32,19 @@ pub enum ChatEvent {
     Error(Problem),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SayRequest {
     pub text: String,
     pub rate: Option<SampleRate>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Transcription {
     pub text: String,
 }
 
 /// How much model a caller wants.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Tier {
     Fast,
@@ -52,7 +53,7 @@ pub enum Tier {
 }
 
 /// What the owner has set for one conversation.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ThreadOptions {
     pub tier: Option<Tier>,

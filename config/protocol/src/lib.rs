@@ -1,5 +1,6 @@
 //! The types that cross Lantern's sockets and pipes.
 
+mod access;
 mod chat;
 pub mod embedded;
 pub mod limits;
@@ -10,6 +11,7 @@ mod rate;
 mod socket;
 mod tools;
 
+pub use access::*;
 pub use chat::*;
 pub use memory::*;
 pub use problem::{Code, Problem};

@@ -11,6 +11,20 @@ pub const JSON_BYTES: usize = 2 << 20;
 pub const FRAME_BYTES: usize = 16 << 20;
 pub const SOCKET_RATES: RangeInclusive<u32> = 8_000..=48_000;
 pub const SOCKETS: usize = 128;
+/// For each port, besides the sockets.
+pub const CONNECTIONS: usize = 256;
+/// Typed turns, transcriptions and texts to speak that are under way or waiting.
+pub const TURNS: usize = 64;
+/// A device, or an address on the network, may make this many requests at once and then one each interval.
+pub const REQUESTS: (u32, Duration) = (600, Duration::from_millis(20));
+/// The same for wrong pairing codes.
+pub const GUESSES: (u32, Duration) = (5, Duration::from_secs(60));
+/// A connection that sends nothing for this long is closed. It is longer than clients keep one in a pool.
+pub const IDLE: Duration = Duration::from_secs(120);
+pub const DEVICES: usize = 256;
+/// Characters in a name, a room or a nonce.
+pub const LABEL_CHARS: usize = 256;
+pub const UPLOAD_BYTES: usize = 100 << 20;
 /// One spoken turn.
 pub const RECORDING: Duration = Duration::from_secs(120);
 /// One audio file.

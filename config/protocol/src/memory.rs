@@ -1,10 +1,11 @@
 //! The bodies of the memory routes.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Excerpt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Category {
     Context,
@@ -16,7 +17,7 @@ pub enum Category {
 }
 
 /// The passages of one file, or one turn, that fit a query.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Hit {
     pub path: String,
     pub text: String,
@@ -27,7 +28,7 @@ pub struct Hit {
     pub used: u32,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct MemoryStatus {
     pub passages: usize,
     /// False while only exact words can be found.
@@ -36,14 +37,14 @@ pub struct MemoryStatus {
     pub unreadable: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ForgetRequest {
     pub text: String,
     /// The number of matches that the owner was shown. Without it nothing is removed.
     pub confirm: Option<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ForgetReply {
     pub matches: Vec<Excerpt>,
     pub forgotten: bool,

@@ -1,7 +1,8 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A failure as a person meets it: one sentence that names the cause and the fix.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{message}")]
 pub struct Problem {
     pub code: Code,
@@ -14,7 +15,7 @@ impl Problem {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
     BadRequest,
@@ -24,6 +25,7 @@ pub enum Code {
     TooLarge,
     /// Something changed, or is being edited, since the caller looked.
     Conflict,
+    RateLimited,
     Busy,
     NotReady,
     ModelAuth,

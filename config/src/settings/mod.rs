@@ -1,6 +1,7 @@
 //! The shape of `config.toml`.
 
 mod face;
+mod network;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Deserializer};
 use url::Url;
 
 pub use face::{Devices, FollowUp, Orb};
+pub use network::{Network, SpeechServer, Wyoming};
 
 use crate::Error;
 use crate::catalogue::CATALOGUE;
@@ -33,6 +35,8 @@ pub struct Settings {
     pub devices: Devices,
     pub orb: Orb,
     pub elevenlabs: ElevenLabs,
+    pub network: Network,
+    pub wyoming: Wyoming,
     pub runtime: Runtime,
 }
 
@@ -51,6 +55,8 @@ impl Default for Settings {
             devices: Devices::default(),
             orb: Orb::default(),
             elevenlabs: ElevenLabs::default(),
+            network: Network::default(),
+            wyoming: Wyoming::default(),
             runtime: Runtime::default(),
         }
     }
@@ -173,6 +179,7 @@ impl Default for Embedded {
 pub struct Hearing {
     pub model: Option<String>,
     pub names: Vec<String>,
+    pub server: Option<SpeechServer>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -183,11 +190,12 @@ pub struct Speaking {
     pub speaker: u16,
     #[serde(deserialize_with = "speed")]
     pub speed: f32,
+    pub server: Option<SpeechServer>,
 }
 
 impl Default for Speaking {
     fn default() -> Self {
-        Self { voice: None, speaker: 0, speed: 1.0 }
+        Self { voice: None, speaker: 0, speed: 1.0, server: None }
     }
 }
 

@@ -1,14 +1,14 @@
 //! What a message comes to when no model is needed: a command, or an answer to Lantern's question.
 
 use jiff::{SignedDuration, Timestamp};
-use lantern_protocol::Problem;
+use lantern_protocol::{Problem, Scope};
 
 use crate::script::{Offer, Order, Script};
 use crate::store::{Ending, Key, Turn};
 use crate::tools::{Author, interview};
 use crate::understanding::{Setting, by_rule, corrected, understand};
 use crate::wording::say;
-use crate::{Assistant, Caller, Request, words};
+use crate::{Assistant, Caller, Request, ThreadId, words};
 
 /// A question can be answered for this long.
 const STANDING: SignedDuration = SignedDuration::from_mins(15);
@@ -138,11 +138,15 @@ fn completed(offer: &Offer, said: &str, setting: &Setting) -> Option<Order> {
 /// Newest first.
 fn latest_turns(assistant: &Assistant, request: &Request) -> Result<Vec<Turn>, Problem> {
     let own = request.earlier_turns(&assistant.store, TURNS)?;
-    if !own.is_empty() {
+    if !own.is_empty() || !request.scopes.allow(Scope::Approve) {
         return Ok(own);
     }
     let (mut latest, setting) = (assistant.store.turns(None, None, 1)?, assistant.setting());
-    latest.retain(|turn| turn.script.is_some() && age(turn, &setting) <= STANDING_ELSEWHERE);
+    latest.retain(|turn| {
+        turn.script.is_some()
+            && !turn.thread.starts_with(ThreadId::GUESTS)
+            && age(turn, &setting) <= STANDING_ELSEWHERE
+    });
     Ok(latest)
 }
 

@@ -50,11 +50,11 @@ impl Draft {
         turns.retain(|turn| turn.id > thread.summarised);
         let (oldest, newest) =
             (turns.last().map(|turn| turn.id), turns.first().map(|turn| turn.id));
-        let shown = history::window(turns);
+        let (shown, persona) = (history::window(turns), Persona::read(&assistant.paths)?);
         Ok(Self {
             plan: thread.options.plan,
-            persona: Persona::read(&assistant.paths)?,
-            tools: assistant.tools.offered(&thread.options, !request.is_owners()),
+            persona: if request.scopes.are_a_guests() { persona.for_guests() } else { persona },
+            tools: assistant.tools.offered(&thread.options, !request.is_owners(), &request.scopes),
             summary: thread.summary.clone(),
             shown: shown.first().map(|turn| turn.id).or(oldest).zip(newest).map(Into::into),
             history: shown,

@@ -29,7 +29,10 @@ pub fn may_share(
 impl Agent {
     pub(super) async fn recall(&mut self) -> Result<(), Problem> {
         let memory = &self.assistant.memory;
-        if !self.assistant.settings.memory.recall || self.cued().is_some() {
+        if !self.assistant.settings.memory.recall
+            || self.request.scopes.are_a_guests()
+            || self.cued().is_some()
+        {
             return Ok(());
         }
         memory.catch_up(CATCH_UP).await;

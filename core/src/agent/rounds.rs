@@ -79,6 +79,7 @@ impl Agent {
             seen: self.seen.clone(),
             author: self.author,
             caller: self.request.caller.clone(),
+            scopes: self.request.scopes.clone(),
             was_ringing: locked(&self.link.trace).was_ringing,
         };
         let (options, call) = (self.thread.options.clone(), call.clone());

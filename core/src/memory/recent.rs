@@ -35,7 +35,8 @@ pub fn section(text: &str) -> Option<Range<usize>> {
 pub fn refresh(assistant: &Assistant) -> Result<(), Problem> {
     let paths = &assistant.paths;
     files::change(paths, &files::inside(paths, &paths.memory(), "context.md".as_ref())?, |old| {
-        let threads = assistant.store.threads(None, THREADS)?;
+        let mut threads = assistant.store.threads(None, THREADS)?;
+        threads.retain(|thread| !thread.id.starts_with(ThreadId::GUESTS));
         let lines =
             threads.iter().map(|thread| line(assistant, thread)).collect::<Result<String, _>>()?;
         let list = format!("{BEGIN}\n{HEADING}\n\n{lines}{END}");

@@ -7,6 +7,7 @@ use async_stream::try_stream;
 use futures_util::Stream;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use lantern_protocol::Problem;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tokio::time::{Duration, Instant};
@@ -52,11 +53,13 @@ pub struct Notice {
 }
 
 /// A notice as the inbox and `/notifications` give it.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Message {
     pub id: NoticeId,
     pub routine: String,
+    #[schemars(with = "String")]
     pub kind: Kind,
+    #[schemars(with = "String")]
     pub due: Timestamp,
     pub missed: bool,
     pub text: String,
@@ -121,14 +124,16 @@ pub(super) struct Seat {
     pub thread: String,
     /// Zero if nobody has spoken on it.
     pub used: u64,
+    /// It is told only of the timers that were set on it.
+    pub is_guests: bool,
 }
 
 impl Room {
     /// A timer where it was set, and the rest on the socket used last.
     pub fn seat_for(&self, notice: &Notice) -> Option<u64> {
-        let rank =
-            |seat: &&Seat| (notice.thread.as_ref() == Some(&seat.thread), seat.used, seat.id);
-        self.seats.iter().max_by_key(rank).map(|seat| seat.id)
+        let was_set_on = |seat: &Seat| notice.thread.as_ref() == Some(&seat.thread);
+        let seats = self.seats.iter().filter(|seat| !seat.is_guests || was_set_on(seat));
+        seats.max_by_key(|seat| (was_set_on(seat), seat.used, seat.id)).map(|seat| seat.id)
     }
 }
 
@@ -138,7 +143,7 @@ impl Delivery {
     }
 
     pub(crate) fn has_listener(&self) -> bool {
-        !locked(&self.room).seats.is_empty()
+        locked(&self.room).seats.iter().any(|seat| !seat.is_guests)
     }
 
     /// Whether anything was ringing.

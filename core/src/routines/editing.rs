@@ -54,9 +54,14 @@ impl Assistant {
     }
 
     /// Newest first.
-    pub fn runs(&self, routine: Option<&str>, most: u32) -> Result<Vec<Run>, Problem> {
+    pub fn runs(
+        &self,
+        routine: Option<&str>,
+        before: Option<i64>,
+        most: u32,
+    ) -> Result<Vec<Run>, Problem> {
         routine.map(|id| self.routine(id)).transpose()?;
-        Ok(self.store.read(|ledger| ledger.runs(routine, most))?)
+        Ok(self.store.read(|ledger| ledger.runs_before(routine, before, most))?)
     }
 
     /// With no question first. Gives the words that say it back too.

@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use lantern_config::data::PROMPTS;
 use lantern_protocol::limits::STEP_CHARS;
 use lantern_protocol::{Code, Problem};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -39,18 +40,19 @@ impl Default for Choices {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Heartbeat {
     pub on: bool,
     pub every_minutes: u32,
     pub hours: (u32, u32),
     pub prompt: String,
+    #[schemars(with = "Option<String>")]
     pub next: Option<Timestamp>,
     pub last_run: Option<Run>,
     pub last_error: Option<String>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct HeartbeatChange {
     pub on: Option<bool>,
@@ -170,7 +172,7 @@ pub async fn beat(assistant: &Assistant, is_asked_for: bool) -> Result<Option<St
         );
         return Err(Problem::new(Code::Forbidden, message));
     }
-    let runs = assistant.runs(Some(ID), KEPT_RUNS as u32)?;
+    let runs = assistant.runs(Some(ID), None, KEPT_RUNS as u32)?;
     let said: Vec<_> =
         runs.iter().map(|run| &run.output).filter(|output| !output.is_empty()).take(5).collect();
     let now = assistant.clock.now().strftime("%A %-d %B %Y, %H:%M").to_string();

@@ -35,11 +35,11 @@ pub enum Call {
 }
 
 impl Herald {
-    pub fn new(assistant: &Assistant, thread: &ThreadId) -> Self {
+    pub fn new(assistant: &Assistant, thread: &ThreadId, is_guests: bool) -> Self {
         let mut room = locked(&assistant.delivery.room);
         room.count += 1;
         let seat = room.count;
-        room.seats.push(Seat { id: seat, thread: thread.as_str().into(), used: 0 });
+        room.seats.push(Seat { id: seat, thread: thread.as_str().into(), used: 0, is_guests });
         let (assistant, news) = (assistant.clone(), assistant.delivery.news.subscribe());
         Self {
             assistant,

@@ -29,6 +29,7 @@ pub use presets::Preset;
 use schedule::Pattern;
 pub use schedule::Schedule;
 pub(crate) use scheduler::Scheduler;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use steps::Step;
 pub use wish::Wish;
@@ -42,7 +43,7 @@ pub type RunId = i64;
 /// For each routine.
 pub const KEPT_RUNS: usize = 50;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     #[schemars(skip)]
@@ -54,17 +55,20 @@ pub enum Kind {
     Heartbeat,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Routine {
     pub id: String,
+    #[schemars(with = "String")]
     pub kind: Kind,
     /// For a reminder, what it is of.
     pub name: String,
     pub schedule: Schedule,
+    #[schemars(with = "Option<String>")]
     pub next: Option<Timestamp>,
     pub paused: bool,
     pub steps: Vec<Step>,
     /// What each action's words meant when they were read back.
+    #[schemars(skip)]
     pub(crate) actions: BTreeMap<String, Order>,
     /// False if a model wrote its steps.
     pub(crate) is_dictated: bool,
@@ -76,7 +80,7 @@ pub struct Routine {
     pub seconds_left: Option<i64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Running,
@@ -87,10 +91,11 @@ pub enum Status {
     Missed,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
     pub id: RunId,
     pub routine: String,
+    #[schemars(with = "String")]
     pub due: Timestamp,
     pub status: Status,
     /// Without its delays.

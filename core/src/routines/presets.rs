@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use lantern_protocol::{Code, Problem};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Kind, Step};
@@ -12,11 +13,12 @@ use crate::{Assistant, words};
 
 static PRESETS: LazyLock<BTreeMap<String, Preset>> = LazyLock::new(lantern_config::data::presets);
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Preset {
     #[serde(default)]
     pub id: String,
     pub group: String,
+    #[schemars(with = "Option<String>")]
     pub kind: Option<Kind>,
     pub name: Option<String>,
     pub when: String,

@@ -6,37 +6,43 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 use rrule::RRuleSet;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// No clock change moves a time by more than this.
 const LONGEST_SHIFT: SignedDuration = SignedDuration::from_hours(24);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Schedule {
     #[serde(flatten)]
     pub pattern: Pattern,
     /// Null follows the machine, when that has no IANA name for its zone.
     #[serde(serialize_with = "zone_name", deserialize_with = "named_zone")]
+    #[schemars(with = "Option<String>")]
     pub zone: TimeZone,
     /// No slot is later.
+    #[schemars(with = "Option<String>")]
     pub until: Option<Timestamp>,
     pub words: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Pattern {
     Once {
+        #[schemars(with = "String")]
         at: Timestamp,
     },
     /// In elapsed time, whatever the clocks do.
     Interval {
+        #[schemars(with = "String")]
         from: Timestamp,
         seconds: i64,
     },
     /// An RFC 5545 rule for the days, and times as rising seconds after each day's start.
     Calendar {
         rule: String,
+        #[schemars(with = "String")]
         from: Date,
         times: Vec<i64>,
     },

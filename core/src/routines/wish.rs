@@ -4,6 +4,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use lantern_protocol::limits::{STEP_CHARS, STEPS};
 use lantern_protocol::{Code, Problem};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Kind, Preset, Routine, Schedule, Step, presets, steps};
@@ -14,12 +15,13 @@ use crate::wording::{self, listed, say};
 
 const LONGEST_TIMER: i64 = 10 * 366 * 86_400;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Wish {
     /// All of it in one sentence, as it would be spoken.
     pub sentence: Option<String>,
     pub preset: Option<String>,
+    #[schemars(with = "Option<String>")]
     pub kind: Option<Kind>,
     pub name: Option<String>,
     /// What to be reminded of, or what to do.

@@ -2,13 +2,14 @@
 
 use lantern_protocol::CallReport;
 use rusqlite::{Connection, params};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Store, TurnId, name_of, named, turns};
 
 pub type CallId = i64;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct StoredCall {
     #[serde(skip)]
     pub id: CallId,

@@ -46,8 +46,20 @@ impl Ledger<'_> {
 
     /// Newest first, of one routine or of all.
     pub fn runs(&self, routine: Option<&str>, most: u32) -> Result<Vec<Run>, Error> {
+        self.runs_before(routine, None, most)
+    }
+
+    pub fn runs_before(
+        &self,
+        routine: Option<&str>,
+        before: Option<RunId>,
+        most: u32,
+    ) -> Result<Vec<Run>, Error> {
         let within = if routine.is_some() { "routine = ?1" } else { "?1 IS NULL" };
-        self.runs_where(&format!("{within} ORDER BY id DESC LIMIT ?2"), params![routine, most])
+        self.runs_where(
+            &format!("{within} AND id < ?2 ORDER BY id DESC LIMIT ?3"),
+            params![routine, before.unwrap_or(RunId::MAX), most],
+        )
     }
 
     pub fn runs_to_resume(&self, now: Timestamp, most: u32) -> Result<Vec<Run>, Error> {

@@ -3,12 +3,13 @@
 use jiff::ZonedDateTime;
 use lantern_protocol::ThreadOptions;
 use rusqlite::{Connection, OptionalExtension, Row, params};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Store, Turn, from_json, stamp};
 use crate::ThreadId;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Thread {
     pub id: String,
     pub title: String,

@@ -4,6 +4,7 @@ use jiff::ZonedDateTime;
 use lantern_config::data::PROMPTS;
 use lantern_protocol::{Code, Problem};
 use rusqlite::{Connection, Params, params};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::json_in;
@@ -13,7 +14,7 @@ use crate::{Request, ThreadId};
 
 pub type TurnId = i64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     Completed,
@@ -31,7 +32,7 @@ impl Ending {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Turn {
     pub id: TurnId,
     pub thread: String,
@@ -167,9 +168,11 @@ impl Store {
         let connection = self.connection();
         let mut query = connection.prepare_cached(
             "SELECT id, at || octet_length(reply) FROM turns WHERE id >= ? AND outcome IS NOT NULL AND NOT sealed
-             AND thread NOT IN (SELECT id FROM threads WHERE run IS NOT NULL)",
+             AND thread NOT IN (SELECT id FROM threads WHERE run IS NOT NULL) AND instr(thread, ?) != 1",
         )?;
-        Ok(query.query_map([first], |row| row.try_into())?.collect::<Result<_, _>>()?)
+        Ok(query
+            .query_map(params![first, ThreadId::GUESTS], |row| row.try_into())?
+            .collect::<Result<_, _>>()?)
     }
 
     fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Turn>, Error> {

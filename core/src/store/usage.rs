@@ -3,6 +3,7 @@
 use jiff::ZonedDateTime;
 use jiff::civil::Date;
 use rusqlite::params;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Error, Store, stamp};
@@ -17,7 +18,7 @@ pub struct UsageRecord {
 }
 
 /// One day's calls to one model.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Spending {
     pub day: String,
     pub model: String,

@@ -12,7 +12,7 @@ use crate::store::Ending;
 use crate::{Cue, Dialogue, locked};
 
 fn socket(rig: &Rig, name: &str) -> Dialogue {
-    Dialogue::new(rig.assistant.clone(), thread(name))
+    rig.dialogue(name)
 }
 
 /// What is said unasked within this many seconds, if anything is.

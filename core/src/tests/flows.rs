@@ -94,7 +94,7 @@ async fn a_failure_is_told_and_kept_word_for_word() {
     rig.model.then([fail(Code::ModelAuth)]);
     rig.suspend(30).await;
     rig.suspend(1).await;
-    let run = rig.assistant.runs(Some(&id), 1).unwrap().remove(0);
+    let run = rig.assistant.runs(Some(&id), None, 1).unwrap().remove(0);
     assert_eq!(
         (run.status, run.output.as_str(), run.error.as_deref()),
         (Failed, "It is 10 AM.", Some("It failed."))

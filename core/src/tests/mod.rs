@@ -6,6 +6,7 @@ mod commands;
 mod delivery;
 mod flows;
 mod forgetting;
+mod guests;
 mod heartbeat;
 mod interview;
 mod memory;

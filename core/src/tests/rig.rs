@@ -258,6 +258,14 @@ impl Rig {
         }
     }
 
+    pub fn dialogue(&self, name: &str) -> crate::Dialogue {
+        crate::Dialogue::new(
+            self.assistant.clone(),
+            thread(name),
+            lantern_protocol::Scopes::owner(),
+        )
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.home.path().join(name)
     }
@@ -327,7 +335,7 @@ impl Rig {
     /// Oldest first.
     pub fn statuses(&self, routine: &str) -> Vec<Status> {
         self.assistant
-            .runs(Some(routine), 100)
+            .runs(Some(routine), None, 100)
             .unwrap()
             .iter()
             .rev()

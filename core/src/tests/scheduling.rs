@@ -87,7 +87,7 @@ async fn in_a_year_of_restarts_and_suspends_every_slot_fires_or_is_missed_exactl
             rig.clock.set(time.to_zoned_datetime(TimeZone::UTC));
             rig.assistant.settle_due().unwrap();
             rig.assistant.finish().await;
-            for run in rig.assistant.runs(None, 40).unwrap() {
+            for run in rig.assistant.runs(None, None, 40).unwrap() {
                 let grace = SignedDuration::from_mins(
                     if ids.iter().step_by(2).any(|id| *id == run.routine) { 30 } else { 1 },
                 );

@@ -14,7 +14,7 @@ fn start() -> (Rig, Dialogue) {
         text("One moment."),
         call("append_note", json!({ "path": "list", "content": "Milk" })),
     ]);
-    let dialogue = Dialogue::new(rig.assistant.clone(), thread("t"));
+    let dialogue = rig.dialogue("t");
     (rig, dialogue)
 }
 
@@ -79,7 +79,7 @@ async fn an_early_draft_runs_no_tool_asks_nothing_and_stores_nothing() {
         call("remember", json!({ "fact": "Half a thought." })),
         call("forget", json!({ "text": "warm" })),
     ]);
-    let mut dialogue = Dialogue::new(rig.assistant.clone(), thread("t"));
+    let mut dialogue = rig.dialogue("t");
     let _reply = dialogue.answer("Remember half a");
     sleep(1_000 * TICK).await;
     assert!(rig.model.prompts().len() == 1 && rig.assistant.approvals.list().is_empty());
@@ -95,7 +95,7 @@ async fn a_reopened_turn_is_one_message_unless_its_first_half_has_acted() {
         ("Set a timer for 5 minutes", &["Set a timer for 5 minutes", "the sea."]),
     ] {
         let rig = Rig::new("");
-        let mut dialogue = Dialogue::new(rig.assistant.clone(), thread("t"));
+        let mut dialogue = rig.dialogue("t");
         speak(&mut dialogue, first, 3).await;
         let reply = dialogue.answer_rest("the sea.");
         assert_eq!(rig.turns("t")[0].said, first, "nothing changes before the commit");
@@ -115,8 +115,7 @@ async fn a_spoken_interview_with_no_orb_offers_the_wake_word() {
     {
         let rig = Rig::new("");
         rig.assistant.set_has_light(has_orb);
-        let (mut dialogue, mut last) =
-            (Dialogue::new(rig.assistant.clone(), thread("t")), String::new());
+        let (mut dialogue, mut last) = (rig.dialogue("t"), String::new());
         for said in ["Interview me.", "Sam.", "A garden.", "Briefly.", "Stay quiet.", "My bills."] {
             last = speak(&mut dialogue, said, 999).await;
         }
@@ -137,7 +136,7 @@ async fn names_come_from_the_settings_and_what_is_known_of_the_user() {
 #[tokio::test(start_paused = true)]
 async fn a_command_is_never_the_rest_of_a_sentence() {
     let rig = Rig::new("");
-    let mut dialogue = Dialogue::new(rig.assistant.clone(), thread("t"));
+    let mut dialogue = rig.dialogue("t");
     speak(&mut dialogue, "Tell me about the sea.", 3).await;
     let reply = dialogue.answer_rest("Stop listening.");
     dialogue.commit("Stop listening.").unwrap();

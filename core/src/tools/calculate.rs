@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use lantern_protocol::{Code, Problem, Risk};
+use lantern_protocol::{Code, Problem, Risk, Scope};
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -47,6 +47,7 @@ impl Tool for Calculate {
     const NAME: &str = "calculate";
     const RISK: Risk = Risk::Safe;
     const REACH: Reach = Reach::Nothing;
+    const NEEDS: Scope = Scope::Talk;
 
     fn prepare(self, _: &Scene) -> Result<Job, Refusal> {
         // Functions and variables would allow endless recursion.

@@ -1,6 +1,6 @@
 //! Presence, the wake word, the voice's manner, and the clock.
 
-use lantern_protocol::{PresenceChange, Risk};
+use lantern_protocol::{PresenceChange, Risk, Scope};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -32,7 +32,10 @@ impl Tool for SetPresence {
     const RISK: Risk = Risk::Sensitive;
     const REACH: Reach = Reach::Reschedules;
 
-    fn prepare(self, Scene { assistant, .. }: &Scene) -> Result<Job, Refusal> {
+    fn prepare(self, Scene { assistant, scopes, .. }: &Scene) -> Result<Job, Refusal> {
+        if self.change == PresenceChange::Watch {
+            scopes.require(Scope::Approve)?;
+        }
         let intent = match self.change {
             PresenceChange::Watch => "turn my light on and watch",
             PresenceChange::StopWatching => "stop watching",
@@ -54,9 +57,13 @@ impl Tool for SetWakeWord {
     const NAME: &str = "set_wake_word";
     const RISK: Risk = Risk::Safe;
     const REACH: Reach = Reach::Changes;
+    const NEEDS: Scope = Scope::Talk;
     const IS_FOR_MODELS: bool = false;
 
-    fn prepare(self, Scene { assistant, .. }: &Scene) -> Result<Job, Refusal> {
+    fn prepare(self, Scene { assistant, scopes, .. }: &Scene) -> Result<Job, Refusal> {
+        if self.on {
+            scopes.require(Scope::Approve)?;
+        }
         let intent = if self.on { "listen for my wake word" } else { "stop listening" };
         let assistant = assistant.clone();
         Ok(Self::blocking_job(intent.into(), move || assistant.set_wake_word(self.on, None)))
@@ -112,6 +119,7 @@ impl Tool for TellTime {
     const NAME: &str = "tell_time";
     const RISK: Risk = Risk::Safe;
     const REACH: Reach = Reach::Nothing;
+    const NEEDS: Scope = Scope::Talk;
     const IS_FOR_MODELS: bool = false;
 
     fn prepare(self, Scene { assistant, .. }: &Scene) -> Result<Job, Refusal> {
@@ -131,6 +139,7 @@ impl Tool for TellDate {
     const NAME: &str = "tell_date";
     const RISK: Risk = Risk::Safe;
     const REACH: Reach = Reach::Nothing;
+    const NEEDS: Scope = Scope::Talk;
     const IS_FOR_MODELS: bool = false;
 
     fn prepare(self, Scene { assistant, .. }: &Scene) -> Result<Job, Refusal> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lantern_protocol::{PresenceChange, Problem, Risk};
+use lantern_protocol::{PresenceChange, Problem, Risk, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -180,6 +180,7 @@ impl Tool for Interview {
     const NAME: &str = "interview";
     const RISK: Risk = Risk::Safe;
     const REACH: Reach = Reach::Changes;
+    const NEEDS: Scope = Scope::Admin;
     const IS_FOR_MODELS: bool = false;
 
     fn prepare(self, Scene { assistant, style, .. }: &Scene) -> Result<Job, Refusal> {

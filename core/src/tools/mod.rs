@@ -21,7 +21,7 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use lantern_config::Tools;
-use lantern_protocol::{Code, Excerpt, Problem, Risk, Rule, ThreadOptions};
+use lantern_protocol::{Code, Excerpt, Problem, Risk, Rule, Scope, Scopes, ThreadOptions};
 pub use memory::{FORGET, remembered_in};
 pub use notes::written_in;
 pub use policy::{Standing, rule_for};
@@ -49,6 +49,8 @@ trait Tool: DeserializeOwned + JsonSchema {
     const REACH: Reach;
     /// Otherwise only the grammar calls it.
     const IS_FOR_MODELS: bool = true;
+    /// A guest has only the tools that need no more than `Talk`.
+    const NEEDS: Scope = Scope::ReadMemory;
 
     /// Looks, and changes nothing: the job may yet be denied. The error goes to the model.
     fn prepare(self, scene: &Scene) -> Result<Job, Refusal>;
@@ -130,6 +132,7 @@ pub struct Scene {
     pub seen: Seen,
     pub author: Author,
     pub caller: Caller,
+    pub scopes: Scopes,
     pub style: crate::Style,
     /// The message has silenced a timer or an alarm.
     pub was_ringing: bool,
@@ -163,6 +166,7 @@ struct Entry {
     risk: Risk,
     reach: Reach,
     is_for_models: bool,
+    needs: Scope,
     prepare: fn(Value, &Scene) -> Result<Job, Refusal>,
 }
 
@@ -179,6 +183,7 @@ fn entry<T: Tool>() -> Entry {
         risk: T::RISK,
         reach: T::REACH,
         is_for_models: T::IS_FOR_MODELS,
+        needs: T::NEEDS,
         prepare: |arguments, scene| {
             let invalid = |cause: &dyn ToString| {
                 format!("The arguments are not valid: {}.", one_line(&cause.to_string(), 300))
@@ -230,8 +235,13 @@ impl Registry {
     }
 
     /// Always in the same order, so that the prompt can be cached.
-    pub fn offered(&self, options: &ThreadOptions, only_reading: bool) -> Vec<ToolSpec> {
-        self.for_model(options, only_reading).map(|entry| entry.spec.clone()).collect()
+    pub fn offered(
+        &self,
+        options: &ThreadOptions,
+        only_reading: bool,
+        scopes: &Scopes,
+    ) -> Vec<ToolSpec> {
+        self.for_model(options, only_reading, scopes).map(|entry| entry.spec.clone()).collect()
     }
 
     pub fn reach(&self, name: &str) -> Reach {
@@ -248,7 +258,9 @@ impl Registry {
         options: &ThreadOptions,
         scene: &Scene,
     ) -> Result<Job, String> {
-        let offered = || self.for_model(options, matches!(scene.caller, Caller::Routine { .. }));
+        let offered = || {
+            self.for_model(options, matches!(scene.caller, Caller::Routine { .. }), &scene.scopes)
+        };
         let entry = match self.find(&call.name) {
             Some(entry) if self.is_denied(entry, options) => return Err(SWITCHED_OFF.into()),
             Some(entry)
@@ -259,6 +271,7 @@ impl Registry {
             }
             _ => return Err(format!("There is no such tool. The tools are {}.", names(offered()))),
         };
+        scene.scopes.require(entry.needs).map_err(|problem| problem.message)?;
         (entry.prepare)(call.arguments.clone(), scene).map_err(|refusal| refusal.to_string())
     }
 
@@ -266,9 +279,11 @@ impl Registry {
         &self,
         options: &ThreadOptions,
         only_reading: bool,
+        scopes: &Scopes,
     ) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| {
             entry.is_for_models
+                && scopes.allow(entry.needs)
                 && (options.plan || entry.reach != Reach::Plans)
                 && !(only_reading && entry.reach.runs_alone())
                 && !self.is_denied(entry, options)

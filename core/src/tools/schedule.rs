@@ -103,11 +103,11 @@ impl Tool for Keep {
     const REACH: Reach = Reach::Changes;
     const IS_FOR_MODELS: bool = false;
 
-    fn prepare(mut self, Scene { assistant, .. }: &Scene) -> Result<Job, Refusal> {
+    fn prepare(mut self, scene: &Scene) -> Result<Job, Refusal> {
         let routine = &mut self.routine;
         if routine.schedule.repeats() && !routine.paused {
-            routine.next = routine.schedule.after(assistant.clock.now().timestamp()).next();
+            routine.next = routine.schedule.after(scene.assistant.clock.now().timestamp()).next();
         }
-        Ok(timers::promise::<Self>(assistant, self.routine, say!(kept)))
+        timers::promise::<Self>(scene, self.routine, say!(kept))
     }
 }

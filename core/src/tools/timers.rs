@@ -1,13 +1,13 @@
 //! Timers, and snoozing.
 
 use jiff::SignedDuration;
-use lantern_protocol::{PresenceChange, Risk};
+use lantern_protocol::{PresenceChange, Risk, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Author, Entry, Job, Reach, Refusal, Scene, Tool, entry};
-use crate::routines::{Kind, Notice, Routine, Wish, timer_end};
+use crate::routines::{Kind, Notice, Routine, Step, Wish, timer_end};
 use crate::script::{Offer, Order};
 use crate::wording::{FEW, few, length, say};
 use crate::{Assistant, words};
@@ -20,13 +20,24 @@ pub fn tools() -> Vec<Entry> {
 }
 
 /// Keeps it, says so, and says if it cannot go off as things stand.
-pub(super) fn promise<T: Tool>(assistant: &Assistant, routine: Routine, said: String) -> Job {
+pub(super) fn promise<T: Tool>(
+    Scene { assistant, scopes, .. }: &Scene,
+    routine: Routine,
+    said: String,
+) -> Result<Job, Refusal> {
+    // Its steps will run with the owner's rights.
+    for step in &routine.steps {
+        scopes.require(Scope::ReadMemory)?;
+        if matches!(step, Step::Action(_)) {
+            scopes.require(Scope::Approve)?;
+        }
+    }
     let offer = assistant.controls.is_paused().then(|| {
         Offer::of(Order::new("set_presence", json!({ "change": PresenceChange::Resume })))
     });
     let (assistant, intent) = (assistant.clone(), format!("set your {}", routine.title()));
     let work = move || assistant.keep(&routine).map(|()| said + &assistant.warnings(true));
-    Job { offer, ..T::blocking_job(intent, work) }
+    Ok(Job { offer, ..T::blocking_job(intent, work) })
 }
 
 /// Starts a timer at once.
@@ -48,8 +59,10 @@ impl Tool for StartTimer {
     const NAME: &str = "start_timer";
     const RISK: Risk = Risk::Safe;
     const REACH: Reach = Reach::Changes;
+    const NEEDS: Scope = Scope::Talk;
 
-    fn prepare(self, Scene { assistant, thread, author, .. }: &Scene) -> Result<Job, Refusal> {
+    fn prepare(self, scene: &Scene) -> Result<Job, Refusal> {
+        let Scene { assistant, thread, author, .. } = scene;
         if self.command.is_some() && *author == Author::Model {
             return Err("To do something later, use schedule, which the user confirms.".into());
         }
@@ -68,7 +81,7 @@ impl Tool for StartTimer {
         let mut drafted = assistant.draft(wish, None)?;
         drafted.routine.thread = Some(thread.as_str().into());
         let said = drafted.said_back(&assistant.clock.now());
-        Ok(promise::<Self>(assistant, drafted.routine, said))
+        promise::<Self>(scene, drafted.routine, said)
     }
 }
 
@@ -133,6 +146,7 @@ impl Tool for ChangeTimer {
     const NAME: &str = "change_timer";
     const RISK: Risk = Risk::Sensitive;
     const REACH: Reach = Reach::Changes;
+    const NEEDS: Scope = Scope::Talk;
 
     fn prepare(self, scene @ Scene { assistant, was_ringing, .. }: &Scene) -> Result<Job, Refusal> {
         let (is_all, found) =
@@ -234,6 +248,7 @@ impl Tool for TimerStatus {
     const NAME: &str = "timer_status";
     const RISK: Risk = Risk::Safe;
     const REACH: Reach = Reach::Nothing;
+    const NEEDS: Scope = Scope::Talk;
 
     fn prepare(self, Scene { assistant, .. }: &Scene) -> Result<Job, Refusal> {
         let timers = find(assistant, self.name.as_deref(), self.length)?;
@@ -255,7 +270,7 @@ impl Tool for Snooze {
     const RISK: Risk = Risk::Safe;
     const REACH: Reach = Reach::Changes;
 
-    fn prepare(self, Scene { assistant, thread, .. }: &Scene) -> Result<Job, Refusal> {
+    fn prepare(self, scene @ Scene { assistant, thread, .. }: &Scene) -> Result<Job, Refusal> {
         let (now, seconds) =
             (assistant.clock.now().timestamp(), self.seconds.unwrap_or(USUAL_SNOOZE));
         timer_end(seconds, now)?;
@@ -283,6 +298,6 @@ impl Tool for Snooze {
         }
         routine.paused = false;
         routine.set_left(seconds, now);
-        Ok(promise::<Self>(assistant, routine, say!(snoozed, length = length(seconds))))
+        promise::<Self>(scene, routine, say!(snoozed, length = length(seconds)))
     }
 }

@@ -128,8 +128,9 @@ impl Models {
 
     /// All that hearing and speaking need.
     pub fn speech(&self) -> Result<Vec<Artifact>, Error> {
-        let hearing = [self.onnxruntime()?, self.silero()?, self.smart_turn()?, self.whisper()?];
-        Ok(hearing.into_iter().chain(self.voice()?).collect())
+        let turns = [self.onnxruntime()?, self.silero()?, self.smart_turn()?];
+        let whisper = self.config.settings.hearing.server.is_none().then(|| self.whisper());
+        Ok(turns.into_iter().chain(whisper.transpose()?).chain(self.voice()?).collect())
     }
 
     fn runtime_part(

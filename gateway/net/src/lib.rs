@@ -1,14 +1,16 @@
 //! The one client that every outbound request passes.
 
+pub mod discovery;
 pub mod public;
+pub mod wyoming;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use reqwest::redirect::Policy;
-use reqwest::{Client, ClientBuilder, RequestBuilder};
-pub use reqwest::{Method, Response, StatusCode, header};
+use reqwest::{Client, ClientBuilder};
+pub use reqwest::{Method, RequestBuilder, Response, StatusCode, Upgraded, header, multipart};
 pub use url::Url;
 use url::{Host, Origin};
 
@@ -22,6 +24,7 @@ pub enum Purpose {
     Download,
     LanguageModel,
     Voice,
+    Hearing,
     Gateway,
     Page,
 }
@@ -31,10 +34,26 @@ pub enum Purpose {
 #[error("{0}")]
 pub struct Error(String);
 
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::root_of(&error)
+    }
+}
+
 impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
-        let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| e.source());
+        Self::root_of(&error.without_url())
+    }
+}
+
+impl Error {
+    /// The server answered, with a certificate that is not the expected one.
+    pub fn is_wrong_certificate(&self) -> bool {
+        self.0.starts_with("invalid peer certificate")
+    }
+
+    fn root_of(error: &(dyn std::error::Error + 'static)) -> Self {
+        let causes = std::iter::successors(Some(error), |error| error.source());
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
         Self(cause.split(" (os error").next().unwrap_or_default().to_owned())
     }
@@ -45,6 +64,7 @@ impl From<reqwest::Error> for Error {
 pub struct Net {
     clients: Arc<[[BuiltOnUse; 2]; 2]>,
     recorder: Option<Recorder>,
+    pin: Option<rustls::ClientConfig>,
     opened: Arc<Mutex<HashMap<Origin, Instant>>>,
 }
 
@@ -55,6 +75,11 @@ impl Net {
     /// `recorder` is told the purpose and the host of each request that leaves this machine.
     pub fn recording(recorder: impl Fn(Purpose, &str) + Send + Sync + 'static) -> Self {
         Self { recorder: Some(Arc::new(recorder)), ..Self::default() }
+    }
+
+    /// For a hub, which is trusted by its own key and reached with no proxy.
+    pub fn pinned(pin: rustls::ClientConfig) -> Self {
+        Self { pin: Some(pin), ..Self::default() }
     }
 
     pub async fn send(
@@ -96,6 +121,9 @@ impl Net {
 
     fn build(&self, local: bool, download: bool) -> Result<Client, Error> {
         let mut builder = builder();
+        if let Some(pin) = self.pin.clone() {
+            builder = builder.tls_backend_preconfigured(pin).no_proxy();
+        }
         if download {
             let net = Self { recorder: self.recorder.clone(), ..Self::default() };
             builder = builder.redirect(Policy::custom(move |attempt| {
@@ -118,7 +146,10 @@ fn builder() -> ClientBuilder {
 
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Domain(name)) => {
+            name == "localhost"
+                || name.parse().is_ok_and(|own: std::net::Ipv4Addr| own.is_loopback())
+        }
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
         None => false,

@@ -1,24 +1,25 @@
 //! Typed turns.
 
-use axum::Json;
 use axum::extract::State;
-use axum::response::IntoResponse;
-use axum::response::sse::{self, KeepAlive, Sse};
-use futures_util::{Stream, TryStreamExt};
+use axum::{Extension, Json};
+use futures_util::{Stream, StreamExt, TryStreamExt};
 use lantern_core::understanding::understand;
-use lantern_core::{Event, Request, Style, ThreadId};
+use lantern_core::{Event, Request, Style};
 use lantern_protocol::{ChatEvent, ChatReply, ChatRequest, Problem};
 
 use super::error::Reply;
 use super::extract::Body;
+use super::guard::Access;
+use super::streams::Events;
 use crate::Services;
 
 async fn begin(
     services: &Services,
+    access: Access,
     ChatRequest { message, thread, tier, spoken }: ChatRequest,
     attended: bool,
 ) -> Reply<(String, impl Stream<Item = Result<Event, Problem>> + use<>)> {
-    let thread = ThreadId::named_or_new(thread)?;
+    let thread = access.thread(thread)?;
     let (name, style) =
         (thread.as_str().into(), if spoken { Style::Spoken } else { Style::Written });
     if understand(&message, &services.assistant.setting()).is_none_or(|own| own.tool == "forget") {
@@ -29,6 +30,7 @@ async fn begin(
         services.assistant.converse(Request {
             tier,
             attended,
+            scopes: access.scopes(),
             ..Request::new(thread, message, style)
         })?,
     ))
@@ -36,37 +38,38 @@ async fn begin(
 
 pub async fn whole(
     State(services): State<Services>,
+    Extension(access): Extension<Access>,
     Body(request): Body<ChatRequest>,
 ) -> Reply<Json<ChatReply>> {
-    let (thread, events) = begin(&services, request, false).await?;
+    let (thread, events) = begin(&services, access, request, false).await?;
     let text = events.map_ok(Event::into_text);
     Ok(Json(ChatReply { reply: text.try_collect().await?, thread }))
 }
 
 pub async fn stream(
     State(services): State<Services>,
+    Extension(access): Extension<Access>,
     Body(request): Body<ChatRequest>,
-) -> Reply<impl IntoResponse> {
-    let (thread, pieces) = begin(&services, request, true).await?;
-    let frame = |event: ChatEvent| sse::Event::default().json_data(event);
+) -> Reply<Events<ChatEvent>> {
+    let (thread, pieces) = begin(&services, access, request, true).await?;
     let events = async_stream::stream! {
         let mut reply = String::new();
         for await piece in pieces {
             match piece {
-                Ok(Event::Approval(approval)) => yield frame(ChatEvent::Approval(approval)),
-                Ok(Event::Tool(report)) => yield frame(ChatEvent::Tool(report)),
+                Ok(Event::Approval(approval)) => yield ChatEvent::Approval(approval),
+                Ok(Event::Tool(report)) => yield ChatEvent::Tool(report),
                 Ok(Event::Choices(_)) => {}
                 Ok(Event::Text(text)) => {
                     reply.push_str(&text);
-                    yield frame(ChatEvent::Reply { text });
+                    yield ChatEvent::Reply { text };
                 }
                 Err(problem) => {
-                    yield frame(ChatEvent::Error(problem));
+                    yield ChatEvent::Error(problem);
                     return;
                 }
             }
         }
-        yield frame(ChatEvent::Done(ChatReply { reply, thread }));
+        yield ChatEvent::Done(ChatReply { reply, thread });
     };
-    Ok(Sse::new(events).keep_alive(KeepAlive::default()))
+    Ok(Events(events.map(Ok).boxed()))
 }

@@ -28,6 +28,11 @@ impl<E: Into<Problem>> From<E> for Failure {
     }
 }
 
+/// `describe` gives every route the one kind of error.
+impl aide::OperationOutput for Failure {
+    type Inner = ();
+}
+
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let status = match self.0.code {
@@ -40,7 +45,7 @@ impl IntoResponse for Failure {
             Code::NotFound => StatusCode::NOT_FOUND,
             Code::Conflict => StatusCode::CONFLICT,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Code::ModelRateLimited => StatusCode::TOO_MANY_REQUESTS,
+            Code::RateLimited | Code::ModelRateLimited => StatusCode::TOO_MANY_REQUESTS,
             Code::Busy | Code::NotReady => StatusCode::SERVICE_UNAVAILABLE,
             Code::ModelAuth | Code::ModelUnreachable | Code::ModelRefused | Code::ModelFailed => {
                 StatusCode::BAD_GATEWAY

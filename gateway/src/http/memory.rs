@@ -4,25 +4,25 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use axum::extract::{Query, State};
-use axum::http::StatusCode;
+use axum::response::NoContent;
 use lantern_core::store::Turn;
 use lantern_core::{blocking, memory};
 use lantern_protocol::limits::{HITS, QUERY_CHARS};
 use lantern_protocol::{ForgetReply, ForgetRequest, Hit, MemoryStatus, Verdict};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::error::Reply;
-use super::extract::{Body, Valid, malformed};
-use super::threads::Paged;
+use super::extract::{Body, Paged, Valid, malformed};
 use crate::Services;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Search {
     q: String,
     k: Option<usize>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Everything {
     keep_notes: bool,
@@ -72,9 +72,9 @@ pub async fn forget(
 pub async fn forget_all(
     State(services): State<Services>,
     Body(scope): Body<Everything>,
-) -> Reply<StatusCode> {
+) -> Reply<NoContent> {
     blocking(move || services.assistant.forget_all(scope.keep_notes)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 /// Null for a destination that has not been asked about.

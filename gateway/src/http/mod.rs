@@ -1,81 +1,96 @@
-//! The routes.
+//! The HTTP server: its routes behind its guard, and the document that describes them.
 
 mod attention;
 mod chat;
 mod error;
 mod extract;
 mod guard;
+mod identity;
 mod memory;
+mod openai;
 mod oversight;
+mod routes;
 mod routines;
+mod sockets;
 mod sound;
+mod streams;
 mod threads;
 mod wake;
 
 use std::sync::Arc;
 
+use aide::openapi::{OpenApi, SecurityScheme};
+use aide::transform::TransformOpenApi;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
-use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
 use error::{Failure, Reply};
+use guard::Guard;
 use lantern_identity::Token;
-use lantern_protocol::limits::{JSON_BYTES, SOCKETS};
-use lantern_protocol::{Code, Problem};
+use lantern_protocol::limits::{IDLE, JSON_BYTES};
+use lantern_protocol::{ClientEvent, Code, Problem, ServerEvent};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
-use tokio::sync::Semaphore;
+use tower_http::timeout::RequestBodyTimeoutLayer;
 
 use crate::Services;
+use crate::hub::Hub;
 
-pub fn router(services: Services, token: Token) -> Router {
-    let unknown = async || Failure::new(Code::NotFound, "There is no such route; see docs/api.md.");
+pub fn router(services: Services, hub: Arc<Hub>, token: Token) -> Router {
+    let unknown =
+        async || Failure::new(Code::NotFound, "There is no such route; see /openapi.json.");
     let wrong_method = async || {
-        let message = "This route does not take that method; see docs/api.md.";
+        let message = "This route does not take that method; see /openapi.json.";
         (StatusCode::METHOD_NOT_ALLOWED, Json(Problem::new(Code::BadRequest, message)))
     };
-    Router::new()
-        .route("/health", get(health))
-        .route("/chat", post(chat::whole))
-        .route("/chat/stream", post(chat::stream))
-        .route("/threads", get(threads::list))
-        .route("/threads/{id}", get(threads::show).patch(threads::set).delete(threads::delete))
-        .route("/memory", get(memory::turns).delete(memory::forget_all))
-        .route("/memory/search", get(memory::search))
-        .route("/memory/status", get(memory::status))
-        .route("/memory/reindex", post(memory::rebuild))
-        .route("/memory/forget", post(memory::forget))
-        .route("/memory/sharing", get(memory::sharing).post(memory::share))
-        .route("/approvals", get(oversight::approvals))
-        .route("/approvals/{id}", post(oversight::answer))
-        .route("/usage", get(oversight::usage))
-        .route("/routines", get(routines::list).post(routines::add))
-        .route("/routines/{id}", get(routines::show).patch(routines::edit).delete(routines::remove))
-        .route("/routines/{id}/run", post(routines::run))
-        .route("/routines/{id}/runs", get(routines::runs))
-        .route("/runs", get(routines::all_runs))
-        .route("/presets", get(routines::presets))
-        .route("/heartbeat", get(routines::heartbeat).patch(routines::set_heartbeat))
-        .route("/heartbeat/run", post(routines::fire_heartbeat))
-        .route("/presence", get(attention::presence).post(attention::set_presence))
-        .route("/listen", post(attention::listen))
-        .route("/inbox", get(attention::inbox).delete(attention::clear_inbox))
-        .route("/notifications", get(attention::notifications))
-        .route("/wake", get(wake::show).post(wake::set))
-        .route("/wake/test", post(wake::test))
-        .route("/wake/voiceprint", post(wake::enroll).delete(wake::forget))
-        .route("/transcribe", post(sound::transcribe))
-        .route("/say", post(sound::say))
-        .route("/ws/audio", get(sound::socket).layer(Extension(Arc::new(Semaphore::new(SOCKETS)))))
+    let mut document = OpenApi::default();
+    routes::all(&services)
+        .finish_api_with(&mut document, describe)
         .fallback(unknown)
         .method_not_allowed_fallback(wrong_method)
-        .layer(DefaultBodyLimit::max(JSON_BYTES))
-        .layer(middleware::from_fn_with_state(token, guard::admit))
+        .layer((
+            middleware::from_fn_with_state(Guard::new(hub.clone(), token), guard::admit),
+            Extension(Arc::new(document)),
+            Extension(hub),
+            DefaultBodyLimit::max(JSON_BYTES),
+            RequestBodyTimeoutLayer::new(IDLE),
+        ))
         .with_state(services)
 }
 
-async fn health(State(services): State<Services>) -> Reply<Json<Value>> {
+fn describe(api: TransformOpenApi) -> TransformOpenApi {
+    // No route names the frames of the audio socket, but a client needs their schemas.
+    aide::generate::in_context(|context| {
+        context.schema.subschema_for::<(ClientEvent, ServerEvent)>()
+    });
+    let token = SecurityScheme::Http {
+        scheme: "bearer".into(),
+        bearer_format: None,
+        description: Some(
+            "The owner's token, or that of a device with the scope that the route names.".into(),
+        ),
+        extensions: Default::default(),
+    };
+    api.title("Lantern")
+        .version(env!("CARGO_PKG_VERSION"))
+        .security_scheme(routes::SCHEME, token)
+        .default_response_with::<Json<Problem>, _>(|response| response.description("An error"))
+}
+
+async fn document(Extension(document): Extension<Arc<OpenApi>>) -> Json<Value> {
+    Json(json!(*document))
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Health {
+    status: &'static str,
+    version: &'static str,
+}
+
+async fn health(State(services): State<Services>) -> Reply<Json<Health>> {
     if !services.speech.is_loaded() {
         return Err(Failure::still_loading());
     }
-    Ok(Json(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") })))
+    Ok(Json(Health { status: "ok", version: env!("CARGO_PKG_VERSION") }))
 }

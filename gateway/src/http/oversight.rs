@@ -2,13 +2,13 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
-use axum::http::StatusCode;
+use axum::response::NoContent;
 use jiff::ToSpan;
 use lantern_core::store::Spending;
 use lantern_protocol::{Approval, Code, Verdict};
 
 use super::error::{Failure, Reply};
-use super::extract::{Body, Valid};
+use super::extract::{Body, Id, Named, Valid};
 use crate::Services;
 
 pub async fn approvals(State(services): State<Services>) -> Json<Vec<Approval>> {
@@ -17,21 +17,16 @@ pub async fn approvals(State(services): State<Services>) -> Json<Vec<Approval>> 
 
 pub async fn answer(
     State(services): State<Services>,
-    Valid(Path(id)): Valid<Path<String>>,
+    Valid(Path(Id { id })): Named,
     Body(Verdict { approve }): Body<Verdict>,
-) -> Reply<StatusCode> {
+) -> Reply<NoContent> {
     let gone = || {
         Failure::new(
             Code::NotFound,
             "That question is no longer waiting; list the approvals again.",
         )
     };
-    services
-        .assistant
-        .approvals
-        .answer(&id, approve)
-        .then_some(StatusCode::NO_CONTENT)
-        .ok_or_else(gone)
+    services.assistant.approvals.answer(&id, approve).then_some(NoContent).ok_or_else(gone)
 }
 
 pub async fn usage(

@@ -3,16 +3,17 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
+use axum::response::NoContent;
 use lantern_core::blocking;
 use lantern_core::routines::{Heartbeat, HeartbeatChange, Preset, Routine, Run, Wish};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::error::Reply;
-use super::extract::{Body, Valid};
-use super::threads::{Named, Paged};
+use super::extract::{Body, Id, Named, Paged, Sliced, Valid};
 use crate::Services;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Added {
     #[serde(flatten)]
     routine: Routine,
@@ -20,8 +21,11 @@ pub struct Added {
     text: String,
 }
 
-pub async fn list(State(Services { assistant, .. }): State<Services>) -> Reply<Json<Vec<Routine>>> {
-    Ok(Json(blocking(move || assistant.routines(None)).await?))
+pub async fn list(
+    State(Services { assistant, .. }): State<Services>,
+    Valid(slice): Sliced,
+) -> Reply<Json<Vec<Routine>>> {
+    slice.of(blocking(move || assistant.routines(None)).await?)
 }
 
 pub async fn add(
@@ -34,42 +38,48 @@ pub async fn add(
 
 pub async fn show(
     State(services): State<Services>,
-    Valid(Path(id)): Named,
+    Valid(Path(Id { id })): Named,
 ) -> Reply<Json<Routine>> {
     Ok(Json(services.assistant.routine(&id)?))
 }
 
 pub async fn edit(
     State(Services { assistant, .. }): State<Services>,
-    Valid(Path(id)): Named,
+    Valid(Path(Id { id })): Named,
     Body(wish): Body<Wish>,
 ) -> Reply<Json<Routine>> {
     Ok(Json(blocking(move || assistant.edit_routine(&id, wish)).await?))
 }
 
-pub async fn remove(State(services): State<Services>, Valid(Path(id)): Named) -> Reply<StatusCode> {
+pub async fn remove(
+    State(services): State<Services>,
+    Valid(Path(Id { id })): Named,
+) -> Reply<NoContent> {
     services.assistant.remove_routine(&id)?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
-pub async fn run(State(services): State<Services>, Valid(Path(id)): Named) -> Reply<Json<Run>> {
+pub async fn run(
+    State(services): State<Services>,
+    Valid(Path(Id { id })): Named,
+) -> Reply<Json<Run>> {
     services.load_embedder_if_here().await;
     Ok(Json(services.assistant.run_now(&id, true).await?))
 }
 
 pub async fn runs(
     State(services): State<Services>,
-    Valid(Path(id)): Named,
+    Valid(Path(Id { id })): Named,
     Valid(page): Paged,
 ) -> Reply<Json<Vec<Run>>> {
-    Ok(Json(services.assistant.runs(Some(&id), page.limit()?)?))
+    Ok(Json(services.assistant.runs(Some(&id), page.before, page.limit()?)?))
 }
 
 pub async fn all_runs(
     State(services): State<Services>,
     Valid(page): Paged,
 ) -> Reply<Json<Vec<Run>>> {
-    Ok(Json(services.assistant.runs(None, page.limit()?)?))
+    Ok(Json(services.assistant.runs(None, page.before, page.limit()?)?))
 }
 
 pub async fn presets(State(services): State<Services>) -> Json<Vec<Preset>> {

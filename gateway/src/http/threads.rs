@@ -1,33 +1,20 @@
 //! Reading, setting and deleting conversations.
 
 use axum::Json;
-use axum::extract::{Path, Query, State};
-use axum::http::StatusCode;
+use axum::extract::{Path, State};
+use axum::response::NoContent;
 use lantern_core::store::{Thread, Turn};
 use lantern_core::{ThreadId, blocking};
 use lantern_protocol::Code;
-use lantern_protocol::limits::PAGE;
-use serde::{Deserialize, Serialize};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::error::{Failure, Reply};
-use super::extract::{Body, Valid, malformed};
+use super::extract::{Body, Id, Named, Paged, Valid, malformed};
 use crate::Services;
 
-#[derive(Deserialize)]
-pub struct Page {
-    limit: Option<u32>,
-    pub before: Option<i64>,
-}
-
-impl Page {
-    pub fn limit(&self) -> Reply<u32> {
-        let limit = Some(self.limit.unwrap_or(100)).filter(|limit| (1..=PAGE).contains(limit));
-        limit.ok_or_else(|| malformed(format!("limit is from 1 to {PAGE}")))
-    }
-}
-
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Conversation {
     #[serde(flatten)]
     thread: Thread,
@@ -36,9 +23,6 @@ pub struct Conversation {
     /// Whether there are turns before these.
     more: bool,
 }
-
-pub type Paged = Valid<Query<Page>>;
-pub type Named = Valid<Path<String>>;
 
 pub async fn list(
     State(services): State<Services>,
@@ -49,7 +33,7 @@ pub async fn list(
 
 pub async fn show(
     State(services): State<Services>,
-    Valid(Path(id)): Named,
+    Valid(Path(Id { id })): Named,
     Valid(page): Paged,
 ) -> Reply<Json<Conversation>> {
     let (store, id, limit) =
@@ -65,7 +49,7 @@ pub async fn show(
 /// Changes the options that the body names. Null clears a pin.
 pub async fn set(
     State(services): State<Services>,
-    Valid(Path(id)): Named,
+    Valid(Path(Id { id })): Named,
     Body(changes): Body<Map<String, Value>>,
 ) -> Reply<Json<Thread>> {
     let (assistant, id) = (&services.assistant, ThreadId::named_or_new(Some(id))?);
@@ -75,10 +59,13 @@ pub async fn set(
     Ok(Json(assistant.store.thread(&id)?.ok_or_else(no_such_thread)?))
 }
 
-pub async fn delete(State(services): State<Services>, Valid(Path(id)): Named) -> Reply<StatusCode> {
+pub async fn delete(
+    State(services): State<Services>,
+    Valid(Path(Id { id })): Named,
+) -> Reply<NoContent> {
     let id = ThreadId::named_or_new(Some(id))?;
     let deleted = blocking(move || services.assistant.delete_thread(&id)).await?;
-    deleted.then_some(StatusCode::NO_CONTENT).ok_or_else(no_such_thread)
+    deleted.then_some(NoContent).ok_or_else(no_such_thread)
 }
 
 fn no_such_thread() -> Failure {

@@ -3,23 +3,23 @@
 use axum::Json;
 use axum::extract::{Query, State};
 use lantern_core::{blocking, wake_phrase};
-use lantern_protocol::SampleRate;
 use lantern_protocol::limits::{AUDIO_FILE, ENROLMENT};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use lantern_protocol::{SampleRate, WakeWord};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::error::Reply;
 use super::extract::{Body, Valid};
-use super::sound::frames_of;
+use super::streams::Pcm;
 use crate::Services;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Change {
     on: bool,
     phrase: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Recording {
     phrase: Option<String>,
     rate: Option<SampleRate>,
@@ -32,21 +32,35 @@ impl Recording {
     }
 }
 
-pub async fn show(State(services): State<Services>) -> Json<Value> {
+#[derive(Serialize, JsonSchema)]
+pub struct Standing {
+    #[serde(flatten)]
+    wake_word: WakeWord,
+    enrolled: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<String>,
+    /// How many an enrolment has just used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recordings: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Trial {
+    wakes: bool,
+}
+
+pub async fn show(State(services): State<Services>) -> Json<Standing> {
     let wake_word = services.assistant.controls.wake_word().borrow().clone();
-    let mut state = json!(wake_word);
     let print = services.speech.voiceprint(&wake_word.phrase);
-    state["enrolled"] = matches!(print, Ok(Some(_))).into();
-    if let Err(problem) = print {
-        state["warning"] = problem.message.into();
-    }
-    Json(state)
+    let (enrolled, warning) =
+        (matches!(print, Ok(Some(_))), print.err().map(|problem| problem.message));
+    Json(Standing { wake_word, enrolled, warning, recordings: None })
 }
 
 pub async fn set(
     State(services): State<Services>,
     Body(change): Body<Change>,
-) -> Reply<Json<Value>> {
+) -> Reply<Json<Standing>> {
     let assistant = services.assistant.clone();
     blocking(move || assistant.set_wake_word(change.on, change.phrase.as_deref())).await?;
     Ok(show(State(services)).await)
@@ -55,29 +69,29 @@ pub async fn set(
 pub async fn test(
     State(services): State<Services>,
     Valid(query): Valid<Query<Recording>>,
-    body: axum::body::Body,
-) -> Reply<Json<Value>> {
+    body: Pcm,
+) -> Reply<Json<Trial>> {
     let call = services.speech.call(query.phrase(&services)?);
-    let frames = frames_of(&services, query.rate, body, AUDIO_FILE).await?;
-    Ok(Json(json!({ "wakes": services.speech.hear(&frames, Vec::new(), Some(call)).await?.woke })))
+    let frames = body.record(&services, query.rate, AUDIO_FILE).await?.finish().await?;
+    Ok(Json(Trial { wakes: services.speech.hear(&frames, Vec::new(), Some(call)).await?.woke }))
 }
 
 /// Its phrase becomes the wake word, which stays on or off.
 pub async fn enroll(
     State(services): State<Services>,
     Valid(query): Valid<Query<Recording>>,
-    body: axum::body::Body,
-) -> Reply<Json<Value>> {
+    body: Pcm,
+) -> Reply<Json<Standing>> {
     let (phrase, assistant) = (query.phrase(&services)?, services.assistant.clone());
-    let frames = frames_of(&services, query.rate, body, ENROLMENT).await?;
+    let frames = body.record(&services, query.rate, ENROLMENT).await?.finish().await?;
     let recordings = services.speech.enroll(phrase.clone(), &frames).await?;
     blocking(move || assistant.rename_wake_word(phrase)).await?;
     let mut reply = show(State(services)).await;
-    reply["recordings"] = recordings.into();
+    reply.recordings = Some(recordings);
     Ok(reply)
 }
 
-pub async fn forget(State(services): State<Services>) -> Reply<Json<Value>> {
+pub async fn forget(State(services): State<Services>) -> Reply<Json<Standing>> {
     services.speech.forget_voiceprint()?;
     Ok(show(State(services)).await)
 }

@@ -1,10 +1,11 @@
 //! The work that a socket has asked of the models that hear.
 
 use std::collections::HashMap;
+use std::time::Instant;
 
 use lantern_core::words::after_name;
 use lantern_protocol::WakeWord;
-use lantern_voice::recording::Frame;
+use lantern_voice::recording::{FRAME_TIME, Frame};
 use lantern_voice::turn::{Input, JobId, ListenFor};
 use tokio::task::{AbortHandle, JoinSet};
 
@@ -13,11 +14,16 @@ use crate::speech::Call;
 
 #[derive(Default)]
 pub struct Jobs {
+    seat: u64,
     tasks: JoinSet<(JobId, Input)>,
     cancellable: HashMap<JobId, AbortHandle>,
 }
 
 impl Jobs {
+    pub fn new(services: &Services) -> Self {
+        Self { seat: services.floor.new_seat(), ..Self::default() }
+    }
+
     pub fn transcribe(
         &mut self,
         services: &Services,
@@ -25,7 +31,9 @@ impl Jobs {
         frames: Vec<Frame>,
         wanted: ListenFor,
     ) {
-        let Services { speech, assistant, .. } = services.clone();
+        let Services { speech, assistant, floor, .. } = services.clone();
+        let (seat, now) = (self.seat, Instant::now());
+        let sound = now.checked_sub(FRAME_TIME * frames.len() as u32).unwrap_or(now)..now;
         self.start(job, async move {
             let WakeWord { on, phrase } = assistant.controls.wake_word().borrow().clone();
             let call = match wanted {
@@ -42,6 +50,13 @@ impl Jobs {
                 && let Some(rest) = after_name(&heard.text, &phrase)
             {
                 (heard.text, heard.woke) = (rest.into(), true);
+            }
+            if let Ok(heard) = &mut heard
+                && heard.woke
+                && wanted != ListenFor::Words
+                && !floor.claim(seat, sound, &heard.text)
+            {
+                *heard = Default::default();
             }
             Input::Transcribed(job, heard)
         });

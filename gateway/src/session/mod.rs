@@ -1,44 +1,45 @@
 //! One socket's conversation: carries out what the turn-taking engine decides.
 
+mod floor;
 mod jobs;
+pub mod line;
 mod responder;
 mod words;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
+use axum::extract::ws::Message;
+pub use floor::Floor;
 use futures_util::StreamExt;
 use jobs::Jobs;
 use lantern_core::memory::Hold;
 use lantern_core::store::Ending;
 use lantern_core::{Cue, Dialogue, TextStream, ThreadId, check_message};
-use lantern_protocol::limits::FRAME_BYTES;
 use lantern_protocol::{
-    ClientEvent, Code, Mode, Outcome, Problem, SampleRate, ServerEvent, State, pcm,
+    ClientEvent, Code, Mode, Outcome, Problem, SampleRate, Scopes, ServerEvent, State, pcm,
 };
 use lantern_voice::turn::{Action, Engine, Input};
+use line::{Closed, Line};
 use responder::Responder;
-use tokio::time::{sleep_until, timeout};
+use tokio::time::sleep_until;
 use words::CoreWords;
 
 use crate::Services;
 use crate::speech::Intake;
-
-/// A client that takes no frame for this long has stopped reading.
-const SEND_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Terms {
     pub mode: Mode,
     pub in_rate: SampleRate,
     pub out_rate: SampleRate,
     pub thread: ThreadId,
+    pub scopes: Scopes,
     pub wants_interview: bool,
     pub is_orb: bool,
 }
 
 pub struct Session {
-    services: Services,
-    terms: Terms,
+    pub services: Services,
+    pub terms: Terms,
     intake: Intake,
     engine: Engine,
     jobs: Jobs,
@@ -49,9 +50,6 @@ pub struct Session {
     /// A reply that could not be stored, to be said when there is quiet.
     unsaved: Option<Problem>,
 }
-
-/// The socket is of no more use.
-struct Closed;
 
 impl Session {
     pub fn new(services: Services, terms: Terms, intake: Intake) -> Self {
@@ -64,28 +62,25 @@ impl Session {
                     follow_up: services.speech.config.settings.orb.follow_up,
                 }),
             ),
-            dialogue: Dialogue::new(services.assistant.clone(), terms.thread.clone()),
+            dialogue: Dialogue::new(
+                services.assistant.clone(),
+                terms.thread.clone(),
+                terms.scopes.clone(),
+            ),
+            jobs: Jobs::new(&services),
             services,
             terms,
             intake,
-            jobs: Jobs::default(),
             responder: None,
             hold: None,
             unsaved: None,
         }
     }
 
-    pub async fn run(mut self, mut socket: WebSocket) {
+    pub async fn run(mut self, socket: &mut impl Line) -> Result<(), Closed> {
         if self.terms.is_orb {
             self.services.assistant.set_has_light(true);
         }
-        self.converse(&mut socket).await.ok();
-        if self.terms.is_orb && self.services.orbs.receiver_count() == 0 {
-            self.services.assistant.set_has_light(false);
-        }
-    }
-
-    async fn converse(&mut self, socket: &mut WebSocket) -> Result<(), Closed> {
         let Terms { in_rate, out_rate, .. } = self.terms;
         if self.terms.wants_interview {
             self.dialogue.interview_on_first_run();
@@ -109,7 +104,7 @@ impl Session {
             let part = async { self.responder.as_mut()?.next().await };
             let input = tokio::select! {
                 message = socket.next(), if self.engine.wants_client_input() => {
-                    self.receive(socket, message.ok_or(Closed)?).await?;
+                    self.receive(socket, message?).await?;
                     None
                 }
                 Some(result) = self.jobs.next() => Some(result),
@@ -133,7 +128,7 @@ impl Session {
 
     async fn take_cue(
         &mut self,
-        socket: &mut WebSocket,
+        socket: &mut impl Line,
         cue: Cue,
     ) -> Result<Option<Input>, Closed> {
         match cue {
@@ -154,22 +149,15 @@ impl Session {
         self.responder = Some(Responder::start(reply, self.services.clone(), self.terms.out_rate));
     }
 
-    async fn receive(
-        &mut self,
-        socket: &mut WebSocket,
-        message: Result<Message, axum::Error>,
-    ) -> Result<(), Closed> {
+    async fn receive(&mut self, socket: &mut impl Line, message: Message) -> Result<(), Closed> {
         match message {
-            Ok(Message::Binary(bytes)) => match self.intake.push(&bytes).await {
-                Ok(frames) => {
-                    for frame in frames {
-                        self.step(socket, Some(Input::Frame(frame))).await?;
-                    }
-                    Ok(())
+            Message::Binary(bytes) => {
+                for frame in self.intake.push(&bytes).await? {
+                    self.step(socket, Some(Input::Frame(frame))).await?;
                 }
-                Err(problem) => close(socket, close_code::ERROR, problem).await,
-            },
-            Ok(Message::Text(json)) => match serde_json::from_str(&json) {
+                Ok(())
+            }
+            Message::Text(json) => match serde_json::from_str(&json) {
                 Ok(event) => {
                     if matches!(event, ClientEvent::Start | ClientEvent::Interrupt) {
                         self.dialogue.stop_ringing();
@@ -187,18 +175,11 @@ impl Session {
                 }
             },
             // The library answers these itself, and ends the stream after a close.
-            Ok(Message::Ping(_) | Message::Pong(_) | Message::Close(_)) => Ok(()),
-            Err(error) => {
-                let message = format!(
-                    "That frame cannot be read ({error}); connect again and send valid frames of at most {} MiB.",
-                    FRAME_BYTES >> 20
-                );
-                close(socket, close_code::POLICY, Problem::new(Code::BadRequest, message)).await
-            }
+            Message::Ping(_) | Message::Pong(_) | Message::Close(_) => Ok(()),
         }
     }
 
-    async fn step(&mut self, socket: &mut WebSocket, input: Option<Input>) -> Result<(), Closed> {
+    async fn step(&mut self, socket: &mut impl Line, input: Option<Input>) -> Result<(), Closed> {
         if let Some(input) = input {
             self.engine.handle(Instant::now(), input);
         }
@@ -208,7 +189,7 @@ impl Session {
             }
             while let Some(action) = self.engine.poll_action(Instant::now()) {
                 if let Some(frame) = self.perform(action) {
-                    send(socket, frame).await?;
+                    socket.send(frame).await?;
                 }
             }
             let Some(problem) = self.unsaved.take_if(|_| self.engine.is_quiet()) else { break };
@@ -274,6 +255,9 @@ impl Session {
 impl Drop for Session {
     /// However the socket ends, history keeps what was heard.
     fn drop(&mut self) {
+        if self.terms.is_orb && self.services.orbs.receiver_count() == 0 {
+            self.services.assistant.set_has_light(false);
+        }
         self.dialogue.hang_up();
         self.engine.handle(Instant::now(), Input::Disconnected);
         while let Some(action) = self.engine.poll_action(Instant::now()) {
@@ -294,21 +278,11 @@ fn vet(event: ClientEvent) -> Input {
     Input::Client(event)
 }
 
-fn text_frame(event: &ServerEvent) -> Message {
+pub fn text_frame(event: &impl serde::Serialize) -> Message {
     Message::text(serde_json::to_string(event).expect("an event is plain data"))
 }
 
 /// Gives the engine nothing to do.
-async fn tell(socket: &mut WebSocket, event: ServerEvent) -> Result<Option<Input>, Closed> {
-    send(socket, text_frame(&event)).await.map(|()| None)
-}
-
-async fn send(socket: &mut WebSocket, frame: Message) -> Result<(), Closed> {
-    timeout(SEND_TIMEOUT, socket.send(frame)).await.ok().and_then(Result::ok).ok_or(Closed)
-}
-
-async fn close(socket: &mut WebSocket, code: u16, problem: Problem) -> Result<(), Closed> {
-    tell(socket, ServerEvent::Error(problem)).await?;
-    send(socket, Message::Close(Some(CloseFrame { code, reason: "".into() }))).await?;
-    Err(Closed)
+async fn tell(socket: &mut impl Line, event: ServerEvent) -> Result<Option<Input>, Closed> {
+    socket.send(text_frame(&event)).await.map(|()| None)
 }

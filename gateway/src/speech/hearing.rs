@@ -1,9 +1,10 @@
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use lantern_audio::{EchoCanceller, Reference, Resampler};
-use lantern_protocol::{Problem, SampleRate, pcm};
-use lantern_voice::recording::{Frame, passages};
+use lantern_protocol::limits::SOCKET_RATES;
+use lantern_protocol::{Code, Problem, SampleRate, pcm};
+use lantern_voice::recording::{FRAME_TIME, Frame, passages};
 use lantern_voice::turn::Heard;
 use lantern_voice::vad::Detector;
 use lantern_voice::voiceprint::Voiceprint;
@@ -13,6 +14,9 @@ use super::Speech;
 
 /// Bytes scored before other tasks get a turn: a few milliseconds of work.
 const SLICE: usize = 16 << 10;
+
+/// A speech server gives no odds that the sentence is over. With these, Smart Turn decides.
+const UNKNOWN_CLOSURE: f32 = 0.94;
 
 /// Turns one stream of PCM into scored frames.
 pub struct Intake {
@@ -60,7 +64,60 @@ impl Intake {
     }
 }
 
+/// Sound that is heard once all of it has come.
+pub struct Recording {
+    intake: Intake,
+    rate: SampleRate,
+    frames: Vec<Frame>,
+    longest: Duration,
+}
+
+impl Recording {
+    pub async fn push(&mut self, bytes: &[u8]) -> Result<(), Problem> {
+        self.frames.extend(self.intake.push(bytes).await?);
+        if FRAME_TIME * self.frames.len() as u32 > self.longest {
+            let message = format!(
+                "The sound is over {} minutes long; send less.",
+                self.longest.as_secs() / 60
+            );
+            return Err(Problem::new(Code::TooLarge, message));
+        }
+        Ok(())
+    }
+
+    pub async fn finish(mut self) -> Result<Vec<Frame>, Problem> {
+        // Silence pushes out the last part of a frame.
+        let silence = pcm::encode(&vec![0.0; self.rate.samples_in(2 * FRAME_TIME)]);
+        self.frames.extend(self.intake.push(&silence).await?);
+        Ok(self.frames)
+    }
+}
+
+pub fn usable_rate(hertz: u32) -> Result<SampleRate, Problem> {
+    SampleRate::new(hertz).filter(|_| SOCKET_RATES.contains(&hertz)).ok_or_else(|| {
+        let message = format!(
+            "A rate is from {} to {}; resample the sound.",
+            SOCKET_RATES.start(),
+            SOCKET_RATES.end()
+        );
+        Problem::new(Code::BadRequest, message)
+    })
+}
+
 impl Speech {
+    pub async fn recording(
+        &self,
+        rate: SampleRate,
+        longest: Duration,
+    ) -> Result<Recording, Problem> {
+        Ok(Recording {
+            intake: self.intake(rate, SampleRate::HEARING).await?,
+            rate,
+            frames: Vec::new(),
+            longest,
+        })
+    }
+
     pub async fn intake(&self, rate: SampleRate, out_rate: SampleRate) -> Result<Intake, Problem> {
         Ok(Intake {
             decoder: pcm::Decoder::default(),
@@ -78,12 +135,18 @@ impl Speech {
         names: Vec<String>,
         call: Option<Call>,
     ) -> Result<Heard, Problem> {
-        let (ear, names, call) = (self.ear().await?, Arc::new(names), call.map(Arc::new));
+        let (names, call) = (Arc::new(names), call.map(Arc::new));
         let mut whole = Heard::default();
         for passage in passages(frames) {
             let (names, call) = (names.clone(), call.clone().filter(|_| !whole.woke));
+            // Speech that is not known to be for Lantern stays on this machine.
+            if let Some(remote) = self.remote_ear.as_ref().filter(|_| call.is_none()) {
+                let text = remote.hear(&passage.samples).await?;
+                whole = whole.then(Heard { text, closure: UNKNOWN_CLOSURE, woke: false });
+                continue;
+            }
             let (caller, _waiting) = oneshot::channel::<()>();
-            let read = self.run(ear, move |ear| {
+            let read = self.run(self.ear().await?, move |ear| {
                 let wanted = || !caller.is_closed();
                 match call.as_deref() {
                     None => Ok((ear.hear(&passage, &names, &wanted)?, false)),

@@ -7,12 +7,13 @@ mod wake;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use hearing::{Call, Intake};
+pub use hearing::{Call, Intake, Recording, usable_rate};
 use lantern_config::data::PHRASES;
 use lantern_config::{Config, Language};
 use lantern_models::{Artifact, Models};
+use lantern_net::Net;
 use lantern_protocol::{Code, Problem};
-use lantern_providers::ElevenLabs;
+use lantern_providers::RemoteSpeech;
 use lantern_voice::Onnx;
 use lantern_voice::ear::Ear;
 use lantern_voice::piper::Piper;
@@ -32,6 +33,8 @@ pub struct Speech {
     pub(crate) config: Config,
     models: Models,
     pub(crate) cloud: Option<CloudVoice>,
+    /// It hears in Whisper's place, but for the wake word.
+    pub(crate) remote_ear: Option<RemoteSpeech>,
     onnx: OnceCell<Onnx>,
     silero: OnceCell<Silero>,
     smart_turn: OnceCell<Shared<SmartTurn>>,
@@ -43,23 +46,38 @@ pub struct Speech {
 }
 
 impl Speech {
-    pub fn new(config: Config, models: Models, cloud: Option<ElevenLabs>) -> Self {
+    pub fn new(config: Config, models: Models, net: &Net) -> Result<Self, lantern_config::Error> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self {
+        Ok(Self {
+            cloud: CloudVoice::if_chosen(&config, net)?,
+            remote_ear: RemoteSpeech::if_named(&config.settings.hearing.server, &config, net)?,
             config,
             models,
-            cloud: cloud.map(CloudVoice::new),
             onnx: OnceCell::new(),
             silero: OnceCell::new(),
             smart_turn: OnceCell::new(),
             ear: OnceCell::new(),
             piper: OnceCell::new(),
             cores: Arc::new(Semaphore::new((cores / 4).max(1))),
-        }
+        })
     }
 
     pub fn language(&self) -> &Language {
         &self.config.settings.language
+    }
+
+    /// A sentence for each part of the work that is sent to a server.
+    pub fn what_leaves(&self) -> impl Iterator<Item = String> {
+        let lantern_config::Settings { hearing, speaking, .. } = &self.config.settings;
+        let parts = [
+            (&hearing.server, "The sound of what you say to Lantern"),
+            (&speaking.server, "The text of each spoken reply"),
+        ];
+        parts.into_iter().filter_map(|(server, what)| {
+            let server = server.as_ref().filter(|own| !lantern_net::is_loopback(&own.url))?;
+            let manner = if server.url.scheme() == "https" { "" } else { ", unencrypted" };
+            Some(format!("{what} leaves this machine for {}{manner}.", server.host()))
+        })
     }
 
     /// Fetches and loads everything, so that the first turn is as quick as the rest.
@@ -70,7 +88,9 @@ impl Speech {
         }
         let language = self.language().clone();
         let rules = async {
-            self.ear().await?;
+            if self.remote_ear.is_none() {
+                self.ear().await?;
+            }
             self.smart_turn().await?;
             blocking(move || Ok(Script::of("Ready.", &language))).await
         };
@@ -79,7 +99,7 @@ impl Speech {
 
     pub fn is_loaded(&self) -> bool {
         self.silero.initialized()
-            && self.ear.initialized()
+            && (self.ear.initialized() || self.remote_ear.is_some())
             && self.smart_turn.initialized()
             && self.piper.initialized()
     }

@@ -1,14 +1,17 @@
-use std::pin::pin;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_stream::try_stream;
+use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use lantern_audio::Resampler;
-use lantern_core::Manner;
+use lantern_config::Config;
+use lantern_core::{Manner, check_message};
+use lantern_net::Net;
 use lantern_protocol::{Problem, SampleRate};
-use lantern_providers::ElevenLabs;
+use lantern_providers::{ElevenLabs, RemoteSpeech};
 use lantern_voice::piper::{Sentence, amplify};
-use lantern_voice::text::Piece;
+use lantern_voice::text::{Piece, Script};
 use tokio::sync::Mutex;
 
 use super::Speech;
@@ -16,14 +19,42 @@ use super::Speech;
 /// After a failure the local voice speaks for this long, so that each sentence does not wait.
 const CLOUD_REST: Duration = Duration::from_secs(60);
 
+/// A voice on another machine.
 pub struct CloudVoice {
-    pub service: ElevenLabs,
+    service: Service,
     failed_at: Mutex<Option<Instant>>,
 }
 
+enum Service {
+    Named(RemoteSpeech),
+    ElevenLabs(ElevenLabs),
+}
+
 impl CloudVoice {
-    pub fn new(service: ElevenLabs) -> Self {
-        Self { service, failed_at: Mutex::new(None) }
+    pub fn if_chosen(config: &Config, net: &Net) -> Result<Option<Self>, lantern_config::Error> {
+        let named = RemoteSpeech::if_named(&config.settings.speaking.server, config, net)?
+            .map(Service::Named);
+        let service =
+            named.or(ElevenLabs::if_key_is_set(config, net.clone())?.map(Service::ElevenLabs));
+        Ok(service.map(|service| Self { service, failed_at: Mutex::new(None) }))
+    }
+
+    pub fn name(&self) -> &'static str {
+        if matches!(self.service, Service::Named(_)) { "voice server" } else { "ElevenLabs" }
+    }
+
+    pub fn speak<'a>(
+        &'a self,
+        text: &'a str,
+        speed: f32,
+        rate: SampleRate,
+    ) -> BoxStream<'a, Result<Vec<f32>, Problem>> {
+        match &self.service {
+            Service::Named(server) => stream::once(server.speak(text, speed, rate)).boxed(),
+            Service::ElevenLabs(service) => {
+                resample(service.speak(text, speed), ElevenLabs::RATE, rate).boxed()
+            }
+        }
     }
 }
 
@@ -59,7 +90,7 @@ impl Speech {
             if let Some(cloud) = &self.cloud
                 && cloud.failed_at.lock().await.is_none_or(|at| at.elapsed() > CLOUD_REST)
             {
-                let mut sound = pin!(resample(cloud.service.speak(&piece.spoken, manner.speed()), ElevenLabs::RATE, rate));
+                let mut sound = cloud.speak(&piece.spoken, manner.speed(), rate);
                 let problem = loop {
                     match sound.next().await {
                         Some(Ok(stretch)) => yield stretch,
@@ -81,6 +112,24 @@ impl Speech {
         sound
             .map_ok(at_volume)
             .filter(|stretch| std::future::ready(!stretch.as_ref().is_ok_and(Vec::is_empty)))
+    }
+
+    /// The sound of a whole text.
+    pub fn read_out(
+        self: Arc<Self>,
+        text: String,
+        rate: SampleRate,
+        manner: Manner,
+    ) -> BoxStream<'static, Result<Vec<f32>, Problem>> {
+        Box::pin(try_stream! {
+            check_message(&text)?;
+            let mut breath = Breath::default();
+            for piece in Script::of(&text, self.language()) {
+                for await stretch in self.speak(piece, &mut breath, rate, manner) {
+                    yield stretch?;
+                }
+            }
+        })
     }
 
     /// A sentence in the local voice, for the models that hear to be tried on.

@@ -28,6 +28,8 @@ pub fn models_folder() -> PathBuf {
 pub struct Home {
     folder: tempfile::TempDir,
     variables: HashMap<String, String>,
+    /// The command that its programs are started through.
+    pub launcher: Vec<String>,
 }
 
 pub struct Output {
@@ -67,7 +69,11 @@ impl Home {
     }
 
     fn bare() -> Self {
-        let home = Self { folder: tempfile::tempdir().unwrap(), variables: HashMap::new() };
+        let home = Self {
+            folder: tempfile::tempdir().unwrap(),
+            variables: HashMap::new(),
+            launcher: Vec::new(),
+        };
         let folder = home.path("").display().to_string();
         home.with("LANTERN_HOME", &folder)
             .with("LANTERN_MODELS", models_folder().to_str().unwrap())
@@ -115,8 +121,10 @@ impl Home {
 
     /// Runs `program` in the home's folder, with the home's variables.
     pub fn program(&self, program: &str, arguments: &[&str]) -> Command {
-        let mut command = lantern_process::async_command(program);
+        let mut words = self.launcher.iter().map(String::as_str).chain([program]);
+        let mut command = lantern_process::async_command(words.next().unwrap());
         command
+            .args(words)
             .args(arguments)
             .envs(&self.variables)
             .current_dir(self.path(""))
@@ -147,6 +155,13 @@ impl Home {
     pub async fn tool(&self, program: &str, arguments: &str) -> String {
         let child = self.program(program, &arguments.split(' ').collect::<Vec<_>>()).spawn();
         Output::of(child.unwrap_or_else(|error| panic!("{program}: {error}"))).await.success()
+    }
+
+    /// Runs a program of the Python that has the packages of `tests/peers`.
+    pub async fn python(&self, program: &str, arguments: &[&str]) -> String {
+        let folder = std::env::var("LANTERN_TEST_PYTHON").expect("run the tests with scripts/test");
+        let child = self.program(&format!("{folder}/bin/{program}"), arguments).spawn().unwrap();
+        timeout(3 * PATIENCE, Output::of(child)).await.unwrap().success()
     }
 
     pub async fn serve(&self) -> Server {
@@ -249,8 +264,21 @@ impl Server {
     }
 
     pub async fn as_owner(&self, route: &str, body: impl ToString) -> Response {
-        self.send(route, &[("authorization", &format!("Bearer {TOKEN}"))], body.to_string().into())
+        self.with_token(TOKEN, route, body).await
+    }
+
+    pub async fn with_token(&self, token: &str, route: &str, body: impl ToString) -> Response {
+        self.send(route, &[("authorization", &format!("Bearer {token}"))], body.to_string().into())
             .await
+    }
+
+    /// Gives a new device's token.
+    pub async fn pair(&self, scopes: &[&str]) -> String {
+        let (_, invitation) = self.json("POST /devices/codes", json!({ "scopes": scopes })).await;
+        let request = json!({ "code": invitation["code"] }).to_string();
+        let paired: Value =
+            self.send("POST /pair", &[], request.into()).await.json().await.unwrap();
+        paired["token"].as_str().unwrap().into()
     }
 
     pub async fn json(&self, route: &str, body: impl ToString) -> (u16, Value) {

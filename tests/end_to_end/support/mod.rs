@@ -6,7 +6,7 @@ pub mod sound;
 
 use std::time::Duration;
 
-pub use home::{Home, Server, TOKEN, models_folder, speech};
+pub use home::{Home, Output, Server, TOKEN, models_folder, speech};
 pub use socket::{Socket, Turn};
 use tokio::net::TcpListener;
 

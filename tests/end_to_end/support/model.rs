@@ -53,6 +53,7 @@ impl Request {
 #[derive(Default)]
 struct Script {
     answers: Mutex<VecDeque<Answer>>,
+    standing: Mutex<Option<(&'static str, Answer)>>,
     requests: Mutex<Vec<Request>>,
     /// Each open response holds a copy.
     open: Arc<()>,
@@ -78,6 +79,11 @@ impl Model {
         self.script.answers.lock().unwrap().extend(answers);
     }
 
+    /// For every message that holds the word, since a spoken one may be asked about more than once.
+    pub fn answer_to(&self, word: &'static str, answer: Answer) {
+        *self.script.standing.lock().unwrap() = Some((word, answer));
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.script.requests.lock().unwrap().clone()
     }
@@ -99,8 +105,13 @@ async fn answer(
 ) -> Response {
     let anthropic = uri.path().ends_with("/messages");
     let open = script.open.clone();
-    script.requests.lock().unwrap().push(Request { path: uri.path().into(), headers, body });
-    let answer = script.answers.lock().unwrap().pop_front().unwrap_or(Answer::Text(USUAL_REPLY));
+    let request = Request { path: uri.path().into(), headers, body };
+    let is_asked = |(word, _): &(&str, Answer)| request.messages().last().unwrap().contains(word);
+    let standing = script.standing.lock().unwrap().clone().filter(is_asked).map(|own| own.1);
+    script.requests.lock().unwrap().push(request);
+    let answer = standing
+        .or_else(|| script.answers.lock().unwrap().pop_front())
+        .unwrap_or(Answer::Text(USUAL_REPLY));
     let event = |data: Value| match data["type"].as_str() {
         Some(name) => format!("event: {name}\ndata: {data}\n\n"),
         None => format!("data: {data}\n\n"),

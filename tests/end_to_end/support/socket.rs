@@ -49,9 +49,13 @@ impl Turn {
 
 impl Socket {
     pub async fn open(server: &Server, query: &str) -> Self {
+        Self::with_token(TOKEN, server, query).await
+    }
+
+    pub async fn with_token(token: &str, server: &Server, query: &str) -> Self {
         let url = format!("ws://127.0.0.1:{}/ws/audio?{query}", server.port).parse().unwrap();
         let request =
-            ClientRequestBuilder::new(url).with_header("Authorization", format!("Bearer {TOKEN}"));
+            ClientRequestBuilder::new(url).with_header("Authorization", format!("Bearer {token}"));
         let (stream, _) = tokio_tungstenite::connect_async(request).await.unwrap();
         let mut socket = Self { stream, ready: Value::Null, so_far: Turn::default() };
         socket.until("presence").await;
@@ -117,6 +121,7 @@ impl Socket {
                 self.so_far.events.push(serde_json::from_str(&json).unwrap());
                 return self.so_far.events.last().cloned();
             }
+            Message::Ping(_) => {}
             other => panic!("{other:?} after {:?}", self.so_far.events),
         }
         None

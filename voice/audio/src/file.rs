@@ -1,4 +1,4 @@
-//! Reads the common audio formats, and writes WAV.
+//! Reads the common audio formats, and writes WAV and MP3.
 
 use std::fs::{self, File};
 use std::io::{self, Cursor};
@@ -6,16 +6,17 @@ use std::path::{Path, PathBuf};
 
 use lantern_protocol::limits::AUDIO_FILE;
 use lantern_protocol::{SampleRate, pcm};
+use rusty_mp3::{Mp3Encoder, Mp3EncoderConfig};
 use symphonia::core::codecs::registry::CodecRegistry;
 use symphonia::core::errors::Error as Decoding;
 use symphonia::core::formats::TrackType;
 use symphonia::core::formats::probe::Hint;
-use symphonia::core::io::MediaSourceStream;
+use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia_adapter_libopus::OpusDecoder;
 
 use crate::Resampler;
 
-const RATES: std::ops::RangeInclusive<u32> = 1_000..=768_000;
+pub const RATES: std::ops::RangeInclusive<u32> = 1_000..=768_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -31,8 +32,20 @@ pub enum Error {
 
 /// The file's sound in mono at `rate`. Its kind is told from its content, not its name.
 pub fn read(path: &Path, rate: SampleRate) -> Result<Vec<f32>, Error> {
+    decode(File::open(path).map_err(|error| Error::Read(path.into(), error))?, path, rate)
+}
+
+/// The same for a file that has been sent. `name` is for errors.
+pub fn read_bytes(bytes: Vec<u8>, name: &str, rate: SampleRate) -> Result<Vec<f32>, Error> {
+    decode(Cursor::new(bytes), name.as_ref(), rate)
+}
+
+fn decode(
+    file: impl MediaSource + 'static,
+    path: &Path,
+    rate: SampleRate,
+) -> Result<Vec<f32>, Error> {
     let unreadable = |cause: &dyn ToString| Error::Format(path.into(), cause.to_string());
-    let file = File::open(path).map_err(|error| Error::Read(path.into(), error))?;
     let source = MediaSourceStream::new(Box::new(file), Default::default());
     let mut reader = symphonia::default::get_probe()
         .probe(&Hint::new(), source, Default::default(), Default::default())
@@ -82,6 +95,11 @@ fn mean(channels: &[f32]) -> f32 {
 }
 
 pub fn write_wav(path: &Path, sound: &[f32], rate: SampleRate) -> Result<(), Error> {
+    let written = wav(sound, rate).and_then(|bytes| fs::write(path, bytes));
+    written.map_err(|error| Error::Write(path.into(), error))
+}
+
+pub fn wav(sound: &[f32], rate: SampleRate) -> io::Result<Vec<u8>> {
     let format = hound::WavSpec {
         channels: 1,
         sample_rate: rate.hertz(),
@@ -93,6 +111,12 @@ pub fn write_wav(path: &Path, sound: &[f32], rate: SampleRate) -> Result<(), Err
         sound.iter().try_for_each(|&sample| writer.write_sample(pcm::to_i16(sample)))?;
         writer.finalize()
     });
-    let written = encoded.map_err(io::Error::other).and_then(|()| fs::write(path, bytes.get_ref()));
-    written.map_err(|error| Error::Write(path.into(), error))
+    encoded.map(|()| bytes.into_inner()).map_err(io::Error::other)
+}
+
+pub fn mp3(sound: &[f32], rate: SampleRate) -> io::Result<Vec<u8>> {
+    let mut encoder = Mp3Encoder::new(Mp3EncoderConfig { bitrate_kbps: 64, vbr_quality: None });
+    encoder.push_pcm_f32(sound, 1, rate.hertz()).map_err(io::Error::other)?;
+    encoder.finish();
+    Ok(std::iter::from_fn(|| encoder.next_packet().ok()).flatten().collect())
 }
