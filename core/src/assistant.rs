@@ -210,11 +210,16 @@ impl Assistant {
         self.tasks.wait().await;
     }
 
-    /// The person has heard only `heard` of a recent reply, of which `sent` was sent to them.
+    /// The person has heard only `heard` of the last reply that has ended, of which `sent` was sent to them.
     pub fn cut_reply(&self, thread: &ThreadId, sent: &str, heard: &str) -> Result<(), Problem> {
-        let is_it = |turn: &Turn| !turn.reply.is_empty() && sent.starts_with(&turn.reply);
-        let turn = self.store.turns(Some(thread), None, 3)?.into_iter().find(is_it);
-        if let Some(turn) = turn.filter(|turn| heard.len() < turn.reply.len()) {
+        let turn = self
+            .store
+            .turns(Some(thread), None, 2)?
+            .into_iter()
+            .find(|turn| turn.outcome.is_some());
+        if let Some(turn) =
+            turn.filter(|turn| sent.starts_with(&turn.reply) && heard.len() < turn.reply.len())
+        {
             self.store.end_turn(turn.id, heard, Ending::Interrupted, false)?;
             self.memory.turn_changed(turn.id);
         }

@@ -6,10 +6,10 @@ use lantern_protocol::{Code, Presence, PresenceChange, Problem, WakeWord};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-use crate::Assistant;
 use crate::hearing::default_wake_word;
 use crate::store::{Error, Key, Store};
 use crate::wording::{FEW, few, say};
+use crate::{Assistant, ThreadId};
 
 const PACE: f32 = 1.15;
 
@@ -43,6 +43,8 @@ pub struct Controls {
     presence: watch::Sender<Presence>,
     manner: watch::Sender<Manner>,
     pub(crate) wake_word: watch::Sender<WakeWord>,
+    /// The thread of the last guest to have asked for their own microphone to be closed.
+    pub(crate) unheard: watch::Sender<Option<ThreadId>>,
     has_light: AtomicBool,
 }
 
@@ -57,8 +59,13 @@ impl Controls {
             presence: watch::Sender::new(presence),
             manner: watch::Sender::new(manner),
             wake_word: watch::Sender::new(wake_word.unwrap_or_else(default_wake_word)),
+            unheard: watch::Sender::default(),
             has_light: false.into(),
         })
+    }
+
+    pub fn unheard(&self) -> watch::Receiver<Option<ThreadId>> {
+        self.unheard.subscribe()
     }
 
     pub fn presence(&self) -> watch::Receiver<Presence> {
@@ -107,7 +114,7 @@ impl Assistant {
                     ledger.set_state(Key::IsInterviewing, &false)?;
                     ledger.set_state(Key::Paused, &true)
                 })?;
-                self.delivery.hush();
+                self.delivery.hush(None);
                 (Presence::Paused, self.what_a_pause_silences()?)
             }
             (PresenceChange::Resume, true) => {

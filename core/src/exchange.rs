@@ -98,8 +98,9 @@ impl Exchange {
     /// Stores what the person said, and lets the turn act.
     pub fn commit(&mut self) -> Result<(), Problem> {
         let now = self.assistant.clock.now();
+        let only_in = self.request.scopes.are_a_guests().then_some(&self.request.thread);
         locked(&self.trace).was_ringing =
-            self.request.is_owners() && self.assistant.delivery.hush();
+            self.request.is_owners() && self.assistant.delivery.hush(only_in);
         let turn = self.assistant.store.begin_turn(&self.request, self.remote, &now)?;
         self.turn.send_replace(Some(turn));
         self.request.replaces.into_iter().for_each(|old| self.assistant.memory.turn_changed(old));

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use lantern_config::data::PHRASES;
 use lantern_protocol::limits::WAKE_PHRASE_CHARS;
-use lantern_protocol::{Code, Problem, WakeWord};
+use lantern_protocol::{Code, Problem, Scopes, WakeWord};
 use regex::Regex;
 
 use crate::persona::Persona;
@@ -63,9 +63,10 @@ impl Assistant {
         Ok(())
     }
 
-    /// From the settings, then from `USER.md`.
-    pub fn names(&self) -> Vec<String> {
-        let about_user = Persona::read(&self.paths).unwrap_or_default().about_user();
+    /// From the settings, then from `USER.md`, which a guest must not find in a transcript.
+    pub fn names(&self, scopes: &Scopes) -> Vec<String> {
+        let persona = Persona::read(&self.paths).ok().filter(|_| !scopes.are_a_guests());
+        let about_user = persona.unwrap_or_default().about_user();
         let found = NAME.captures_iter(&about_user).map(|found| found[1].to_owned());
         let mut names = Vec::new();
         for name in self.settings.hearing.names.iter().cloned().chain(found) {

@@ -30,6 +30,10 @@ impl ThreadId {
         Self::named_or_new(Some(if name.starts_with(&own) { name } else { own + &name }))
     }
 
+    pub(crate) fn is_a_guests(name: &str) -> bool {
+        name.starts_with(Self::GUESTS)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

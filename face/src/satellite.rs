@@ -41,8 +41,9 @@ pub async fn pair(paths: &Paths, at: Option<Url>, code: PairingCode) -> Result<D
         Membership { address, fingerprint, token: token.into() }.save(paths)?;
         Ok(device)
     };
+    // To pick among the announced keys by the code would give an impostor a chance with each.
     let searches = at.is_none();
-    first_that_works(at, searches.then_some(|key: &str| code.fits(key)), attempt).await
+    first_that_works(at, searches.then_some(|_: &str| true), attempt).await
 }
 
 /// At the address that is given, or else where it last was, or else wherever mDNS finds it.

@@ -38,7 +38,9 @@ pub async fn stages(services: &Services) -> Result<Vec<Stage>, Problem> {
     );
     for sound in [&short, &long] {
         let (frames, seconds) = (score(sound).await?, RATE.duration_of(sound.len()).as_secs_f32());
-        let hear = async || speech.hear(&frames, assistant.names(), None).await;
+        let hear = async || {
+            speech.hear(&frames, assistant.names(&lantern_protocol::Scopes::owner()), None).await
+        };
         stages.push(median(format!("Whisper, on {seconds:.1} s of speech"), hear).await?);
     }
     let frames = score(&long).await?;

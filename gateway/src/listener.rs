@@ -13,6 +13,7 @@ use lantern_protocol::limits::{CONNECTIONS, IDLE};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
+use tokio_io_timeout::TimeoutStream;
 use tokio_rustls::TlsAcceptor;
 use tower_http::add_extension::AddExtension;
 
@@ -88,7 +89,9 @@ async fn serve_http(
     peer: Peer,
 ) {
     let service = TowerToHyperService::new(AddExtension::new(router, peer));
+    let mut stream = TimeoutStream::new(stream);
+    stream.set_write_timeout(Some(IDLE));
     let mut server = http1::Builder::new();
     server.timer(TokioTimer::new()).header_read_timeout(IDLE);
-    server.serve_connection(TokioIo::new(stream), service).with_upgrades().await.ok();
+    server.serve_connection(TokioIo::new(Box::pin(stream)), service).with_upgrades().await.ok();
 }

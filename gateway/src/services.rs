@@ -10,9 +10,9 @@ use lantern_identity::keys;
 use lantern_models::{Models, ProgressBar};
 use lantern_net::public::is_public;
 use lantern_protocol::limits::{SOCKETS, TURNS};
-use lantern_protocol::{Code, Problem};
+use lantern_protocol::{Code, Problem, Scopes};
 use lantern_providers::EmbeddedModel;
-use tokio::sync::{OnceCell, watch};
+use tokio::sync::{Mutex, OnceCell, watch};
 
 use crate::desktop::Notifications;
 use crate::embedding::SentenceModel;
@@ -52,6 +52,8 @@ pub struct Services {
     pub(crate) floor: Arc<Floor>,
     pub(crate) turns: Places,
     pub(crate) sockets: Places,
+    /// A file takes far more memory as sound, so they are heard one at a time.
+    pub(crate) upload: Arc<Mutex<()>>,
     embedder: Arc<OnceCell<Result<(), Problem>>>,
 }
 
@@ -97,6 +99,7 @@ impl Services {
             floor: Arc::default(),
             turns: Places::new(TURNS, "turns are under way"),
             sockets: Places::new(SOCKETS, "sockets are open"),
+            upload: Arc::default(),
             embedder: Arc::default(),
         })
     }
@@ -105,8 +108,16 @@ impl Services {
         tracing::info!("Language model: {}", self.assistant.default_model().describe());
     }
 
-    pub(crate) async fn transcribe(&self, recording: Recording) -> Result<String, Problem> {
-        Ok(self.speech.hear(&recording.finish().await?, self.assistant.names(), None).await?.text)
+    pub(crate) async fn transcribe(
+        &self,
+        recording: Recording,
+        scopes: &Scopes,
+    ) -> Result<String, Problem> {
+        Ok(self
+            .speech
+            .hear(&recording.finish().await?, self.assistant.names(scopes), None)
+            .await?
+            .text)
     }
 
     /// Fetches and loads the embedding model, trying once. Without it only exact words are found.

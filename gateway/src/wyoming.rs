@@ -100,17 +100,19 @@ impl Guest {
     }
 
     async fn transcribe(&mut self) -> Result<String, Problem> {
-        let (_place, Some(recording)) = (self.services.turns.take()?, self.recording.take()) else {
+        let (_place, Some(recording)) =
+            (self.services.turns.take_for_device()?, self.recording.take())
+        else {
             return Ok(String::new());
         };
-        self.services.transcribe(recording).await
+        self.services.transcribe(recording, &Scopes::guest()).await
     }
 
     async fn speak(&mut self, text: &str) -> Result<(), Problem> {
         let (Services { speech, assistant, turns, .. }, rate) =
             (&self.services, SampleRate::SPEAKING);
         let (_place, mut sound) = (
-            turns.take()?,
+            turns.take_for_device()?,
             speech.clone().read_out(text.into(), rate, assistant.controls.manner()),
         );
         self.peer.write_sound("audio-start", rate.hertz(), &[]).await.map_err(unreadable)?;
@@ -126,8 +128,10 @@ impl Guest {
     }
 
     async fn converse(&mut self, event: &Event) -> Result<Value, Problem> {
-        let (_place, name) =
-            (self.services.turns.take()?, event.data["context"]["conversation_id"].as_str());
+        let (_place, name) = (
+            self.services.turns.take_for_device()?,
+            event.data["context"]["conversation_id"].as_str(),
+        );
         let thread = ThreadId::of_guest(&self.address.to_string(), name.map(Into::into))?;
         let request = Request::new(thread.clone(), event.text().into(), Style::Spoken);
         let events = self.services.assistant.converse(Request {

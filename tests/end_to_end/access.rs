@@ -135,13 +135,23 @@ async fn past_a_limit_the_refusal_is_clear_and_nobody_else_suffers() {
     let home = Home::answered_by(&model).await;
     let server = home.serve().await;
     let question = json!({ "message": "Hi" });
-    let stalled = join_all((0..64).map(|_| server.as_owner("POST /chat/stream", &question))).await;
+    let token = server.pair(&["talk"]).await;
+    let mut stalled =
+        join_all((0..49).map(|_| server.with_token(&token, "POST /chat/stream", &question))).await;
+    stalled
+        .extend(join_all((0..16).map(|_| server.as_owner("POST /chat/stream", &question))).await);
+    let refused =
+        stalled.iter().enumerate().filter(|(_, own)| own.status() == 503).map(|(place, _)| place);
+    assert!(
+        matches!(refused.collect::<Vec<_>>()[..], [..49]),
+        "a device leaves the owner a quarter"
+    );
     assert_eq!(server.json("POST /chat", &question).await.1["code"], "busy");
     eventually("all are asked", async || model.requests().len() == 64).await;
     drop(stalled);
     eventually("there is room", async || server.json("POST /chat", &question).await.0 == 200).await;
 
-    let (token, net) = (server.pair(&["talk"]).await, lantern_net::Net::default());
+    let net = lantern_net::Net::default();
     let url: lantern_net::Url =
         format!("http://127.0.0.1:{}/presence", server.port).parse().unwrap();
     let ask = || {
@@ -163,6 +173,7 @@ async fn among_fifty_sockets_four_people_are_each_answered_on_their_own() {
     let server = home.serve().await;
     let mut sockets = join_all((0..50).map(|_| Socket::open(&server, "mode=push"))).await;
     let subjects = ["weather", "garden", "mountain", "library"];
+    subjects.into_iter().for_each(|subject| model.answer_to(subject, Answer::Text(subject)));
     let turns = sockets.iter_mut().zip(subjects).map(async |(socket, subject)| {
         let sound = speech(&server, &format!("Tell me about the {subject}."), 16_000).await;
         socket.send("start").await;
@@ -172,7 +183,7 @@ async fn among_fifty_sockets_four_people_are_each_answered_on_their_own() {
     });
     for (turn, subject) in join_all(turns).await.into_iter().zip(subjects) {
         assert_says(&turn.transcript(), subject);
-        assert_eq!((turn.transcript().split(' ').count(), turn.reply().as_str()), (5, USUAL_REPLY));
+        assert_eq!((turn.transcript().split(' ').count(), turn.reply().as_str()), (5, subject));
     }
     assert!(model.requests().iter().all(|request| request.messages().len() == 1));
     for socket in &mut sockets[4..] {
@@ -194,4 +205,15 @@ async fn of_the_sockets_that_hear_one_wake_word_one_answers() {
     futures_util::future::select_all(sockets.iter_mut().map(|socket| Box::pin(socket.turn())))
         .await;
     assert_eq!(server.get("/memory").await.as_array().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_guests_stop_listening_closes_only_its_own_microphone() {
+    let home = Home::new().await;
+    let server = home.serve().await;
+    server.json("POST /wake", json!({ "on": true })).await;
+    let mut guest = Socket::with_token(&server.pair(&["talk"]).await, &server, "").await;
+    guest.write("Stop listening").await;
+    assert!(guest.turn().await.events.iter().any(|event| event["on"] == false));
+    assert_eq!(server.get("/wake").await["on"], true);
 }

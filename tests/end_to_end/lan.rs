@@ -69,6 +69,7 @@ async fn the_network_is_shut_until_asked_for_and_then_has_only_tls_and_devices()
     assert_eq!(ask("/hub.json").await.success().parse::<Value>().unwrap(), signpost);
     ask(&format!("/threads --oauth2-bearer {TOKEN}")).await.assert_fails_with("401");
     ask("/hub.json --header Host:rebound.example").await.assert_fails_with("403");
+    ask("/hub.json --header Origin:http://10.9.0.1:4521").await.assert_fails_with("403");
     assert!(!curl(&other, "http://10.9.0.1:4521/hub.json").await.succeeded);
 }
 

@@ -67,6 +67,11 @@ async def converse(call: Call) -> None:
     status, item = await call.response()
     assert status == "completed" and "lovely" in item and "london" in call.heard, item
 
+    await connection.input_audio_buffer.append(audio=base64.b64encode(bytes(SECOND)).decode())
+    await connection.input_audio_buffer.commit()
+    await connection.response.create()
+    assert (await call.response())[0] == "completed"
+
     await connection.session.update(
         session={"type": "realtime", "audio": {"input": {"turn_detection": None}}})
     await call.until("session.updated")
@@ -77,6 +82,11 @@ async def converse(call: Call) -> None:
     await call.until("response.output_audio.delta")
     await connection.response.cancel()
     assert (await call.response())[0] == "cancelled" and "another" in call.heard
+
+    await call.write("One more story.")
+    await call.until("response.output_audio.delta")
+    await call.write("Stop.")
+    assert [(await call.response())[0] for _ in range(2)] == ["cancelled", "completed"]
 
     await connection.input_audio_buffer.commit()
     await call.until("error")

@@ -24,7 +24,7 @@ pub const IDLE: Duration = Duration::from_secs(120);
 pub const DEVICES: usize = 256;
 /// Characters in a name, a room or a nonce.
 pub const LABEL_CHARS: usize = 256;
-pub const UPLOAD_BYTES: usize = 100 << 20;
+pub const UPLOAD_BYTES: usize = 32 << 20;
 /// One spoken turn.
 pub const RECORDING: Duration = Duration::from_secs(120);
 /// One audio file.

@@ -138,13 +138,13 @@ fn completed(offer: &Offer, said: &str, setting: &Setting) -> Option<Order> {
 /// Newest first.
 fn latest_turns(assistant: &Assistant, request: &Request) -> Result<Vec<Turn>, Problem> {
     let own = request.earlier_turns(&assistant.store, TURNS)?;
-    if !own.is_empty() || !request.scopes.allow(Scope::Approve) {
+    if !own.is_empty() || request.scopes.are_a_guests() || !request.scopes.allow(Scope::Approve) {
         return Ok(own);
     }
     let (mut latest, setting) = (assistant.store.turns(None, None, 1)?, assistant.setting());
     latest.retain(|turn| {
         turn.script.is_some()
-            && !turn.thread.starts_with(ThreadId::GUESTS)
+            && !ThreadId::is_a_guests(&turn.thread)
             && age(turn, &setting) <= STANDING_ELSEWHERE
     });
     Ok(latest)

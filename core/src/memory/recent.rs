@@ -36,7 +36,7 @@ pub fn refresh(assistant: &Assistant) -> Result<(), Problem> {
     let paths = &assistant.paths;
     files::change(paths, &files::inside(paths, &paths.memory(), "context.md".as_ref())?, |old| {
         let mut threads = assistant.store.threads(None, THREADS)?;
-        threads.retain(|thread| !thread.id.starts_with(ThreadId::GUESTS));
+        threads.retain(|thread| !ThreadId::is_a_guests(&thread.id));
         let lines =
             threads.iter().map(|thread| line(assistant, thread)).collect::<Result<String, _>>()?;
         let list = format!("{BEGIN}\n{HEADING}\n\n{lines}{END}");

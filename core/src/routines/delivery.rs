@@ -14,7 +14,7 @@ use tokio::time::{Duration, Instant};
 
 use super::{Kind, Routine};
 use crate::wording::{self, FEW, say};
-use crate::{Assistant, locked};
+use crate::{Assistant, ThreadId, locked};
 
 pub type NoticeId = i64;
 
@@ -116,6 +116,8 @@ pub(super) struct Room {
     pub claimed: HashSet<NoticeId>,
     /// Since when something has been ringing.
     pub ringing: Option<Instant>,
+    /// The thread of the seat where it rings.
+    pub rings_in: String,
 }
 
 /// A socket that can speak.
@@ -146,12 +148,11 @@ impl Delivery {
         locked(&self.room).seats.iter().any(|seat| !seat.is_guests)
     }
 
-    /// Whether anything was ringing.
-    pub(crate) fn hush(&self) -> bool {
-        locked(&self.room)
-            .ringing
-            .take()
-            .is_some_and(|since| since.elapsed() < RINGING + AFTER_RINGING)
+    /// Whether anything was ringing. With a thread, it silences only what rings there.
+    pub(crate) fn hush(&self, only_in: Option<&ThreadId>) -> bool {
+        let mut room = locked(&self.room);
+        let may = only_in.is_none_or(|thread| room.rings_in == thread.as_str());
+        room.ringing.take_if(|_| may).is_some_and(|since| since.elapsed() < RINGING + AFTER_RINGING)
     }
 }
 

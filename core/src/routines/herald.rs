@@ -16,6 +16,7 @@ const BETWEEN_RINGS: Duration = Duration::from_secs(4);
 pub struct Herald {
     assistant: Assistant,
     seat: u64,
+    thread: ThreadId,
     news: watch::Receiver<()>,
     has_news: bool,
     quiet_since: Instant,
@@ -44,6 +45,7 @@ impl Herald {
         Self {
             assistant,
             seat,
+            thread: thread.clone(),
             news,
             has_news: true,
             quiet_since: Instant::now(),
@@ -143,6 +145,7 @@ impl Herald {
                 .filter(|_| room.ringing.is_some())
                 .map(|ring| ring.0)
                 .unwrap_or_default();
+            room.rings_in = self.thread.as_str().into();
             self.rung = bulletin.notices().collect();
             (self.ring, room.ringing) =
                 (Some((earlier + &bulletin.ring, Instant::now())), Some(Instant::now()));

@@ -25,6 +25,7 @@ pub(crate) use flow::Progress;
 pub use heartbeat::{Heartbeat, HeartbeatChange};
 pub(crate) use herald::{Call, Herald};
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
+use lantern_protocol::{Problem, Scope, Scopes};
 pub use presets::Preset;
 use schedule::Pattern;
 pub use schedule::Schedule;
@@ -107,6 +108,17 @@ pub struct Run {
 }
 
 impl Routine {
+    /// Its steps run with the owner's rights, so whoever sets it or sets it going needs them too.
+    pub(crate) fn check_rights(&self, scopes: &Scopes) -> Result<(), Problem> {
+        for step in &self.steps {
+            scopes.require(Scope::ReadMemory)?;
+            if matches!(step, Step::Action(_)) {
+                scopes.require(Scope::Approve)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn new(kind: Kind, name: String, schedule: Schedule, now: Timestamp) -> Self {
         let next = schedule.after(now).next();
         Self {

@@ -74,3 +74,29 @@ async fn a_yes_from_a_device_that_may_not_approve_leaves_the_question_to_the_own
     assert!(speak(&mut device, "Yes", 999).await.contains("may not approve"));
     assert_eq!((rig.read("kb/list.md").as_str(), rig.assistant.approvals.list().len()), ("", 1));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_device_cannot_borrow_the_owners_last_reply_alarm_or_command() {
+    let (rig, _scheduler) = Rig::new("").keeping_time();
+    rig.say("t", "Set a timer for 5 minutes to add canary to my shopping list").await;
+    assert_eq!(rig.assistant.routines(None).unwrap()[0].steps.len(), 1);
+    for said in ["Say that again", "How long is left on my timer?", "Cancel all timers"] {
+        let scopes = Scopes([Scope::Talk, Scope::Approve].into());
+        assert!(
+            !rig.turn(Request { scopes, ..from_guest(said) }, |_| None)
+                .await
+                .reply
+                .contains("canary")
+        );
+    }
+    assert_eq!(rig.assistant.routines(None).unwrap().len(), 1);
+
+    let mut owner = rig.dialogue("t");
+    speak(&mut owner, "Set a timer for 1 minute", 999).await;
+    for _ in 0..2 {
+        let cue = tokio::time::timeout(std::time::Duration::from_secs(90), owner.cue(true)).await;
+        assert!(matches!(cue, Ok(Cue::Due { rings: true, .. })));
+        owner.record(&"x".repeat(99), crate::store::Ending::Completed).unwrap();
+        rig.turn(from_guest("Hello"), |_| None).await;
+    }
+}

@@ -1,4 +1,5 @@
 use futures_util::TryStreamExt;
+use lantern_protocol::Scopes;
 use serde_json::json;
 use tokio::time::sleep;
 
@@ -130,7 +131,8 @@ async fn names_come_from_the_settings_and_what_is_known_of_the_user() {
     let rig = Rig::new("[hearing]\nnames = ['Sonos']");
     let about = "<!-- An Example -->\n- The user's name is Zoë.\nI live in New York with Sonos. They are well.";
     std::fs::write(rig.assistant.paths.persona().join("USER.md"), about).unwrap();
-    assert_eq!(rig.assistant.names(), ["Sonos", "Zoë", "New York"]);
+    assert_eq!(rig.assistant.names(&Scopes::owner()), ["Sonos", "Zoë", "New York"]);
+    assert_eq!(rig.assistant.names(&Scopes::guest()), ["Sonos"]);
 }
 
 #[tokio::test(start_paused = true)]

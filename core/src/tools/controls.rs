@@ -60,12 +60,18 @@ impl Tool for SetWakeWord {
     const NEEDS: Scope = Scope::Talk;
     const IS_FOR_MODELS: bool = false;
 
-    fn prepare(self, Scene { assistant, scopes, .. }: &Scene) -> Result<Job, Refusal> {
+    fn prepare(self, Scene { assistant, scopes, thread, .. }: &Scene) -> Result<Job, Refusal> {
         if self.on {
             scopes.require(Scope::Approve)?;
         }
         let intent = if self.on { "listen for my wake word" } else { "stop listening" };
-        let assistant = assistant.clone();
+        let (assistant, thread) = (assistant.clone(), thread.clone());
+        if !self.on && scopes.are_a_guests() {
+            return Ok(Self::job(intent.into(), async move {
+                assistant.controls.unheard.send_replace(Some(thread));
+                Ok(say!(not_listening_here))
+            }));
+        }
         Ok(Self::blocking_job(intent.into(), move || assistant.set_wake_word(self.on, None)))
     }
 }

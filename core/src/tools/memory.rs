@@ -153,7 +153,10 @@ impl Tool for Recap {
                 at.parse().is_ok_and(|at| now.time_zone().to_datetime(at).date() == day)
             };
             threads.retain(|thread| {
-                thread.id != own.as_str() && thread.remote.is_some() && is_then(&thread.created_at)
+                thread.id != own.as_str()
+                    && !crate::ThreadId::is_a_guests(&thread.id)
+                    && thread.remote.is_some()
+                    && is_then(&thread.created_at)
             });
             let topics = few(threads.iter().rev().map(|thread| quoted(&thread.title)), FEW, "and");
             let log = (!lines.is_empty()).then(|| {

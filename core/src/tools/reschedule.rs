@@ -79,6 +79,9 @@ impl Tool for ChangeScheduled {
                 Offer::asking("answer_which", Order::new(Self::NAME, self)),
             ));
         }
+        if matches!(self.action, Action::Run | Action::Resume) {
+            found.iter().try_for_each(|own| own.check_rights(&scene.scopes))?;
+        }
         let settled = Self { ids: Some(found.iter().map(|own| own.id.clone()).collect()), ..self };
         let ending: Vec<_> =
             found.iter().filter(|own| !settled.is_one_run_of(own, assistant)).collect();

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Author, Entry, Job, Reach, Refusal, Scene, Tool, entry};
-use crate::routines::{Kind, Notice, Routine, Step, Wish, timer_end};
+use crate::routines::{Kind, Notice, Routine, Wish, timer_end};
 use crate::script::{Offer, Order};
 use crate::wording::{FEW, few, length, say};
 use crate::{Assistant, words};
@@ -25,13 +25,7 @@ pub(super) fn promise<T: Tool>(
     routine: Routine,
     said: String,
 ) -> Result<Job, Refusal> {
-    // Its steps will run with the owner's rights.
-    for step in &routine.steps {
-        scopes.require(Scope::ReadMemory)?;
-        if matches!(step, Step::Action(_)) {
-            scopes.require(Scope::Approve)?;
-        }
-    }
+    routine.check_rights(scopes)?;
     let offer = assistant.controls.is_paused().then(|| {
         Offer::of(Order::new("set_presence", json!({ "change": PresenceChange::Resume })))
     });
@@ -113,12 +107,15 @@ enum Action {
 
 /// The timers that fit, of which there is at least one.
 fn find(
-    assistant: &Assistant,
+    Scene { assistant, scopes, .. }: &Scene,
     name: Option<&str>,
     seconds: Option<i64>,
 ) -> Result<Vec<Routine>, Refusal> {
-    let (fitting, others): (Vec<_>, Vec<_>) =
-        assistant.routines(Some(Kind::Timer))?.into_iter().partition(|timer| {
+    let (fitting, others): (Vec<_>, Vec<_>) = assistant
+        .routines(Some(Kind::Timer))?
+        .into_iter()
+        .filter(|timer| timer.check_rights(scopes).is_ok())
+        .partition(|timer| {
             name.is_none_or(|name| words::describes(name, &timer.name))
                 && seconds.is_none_or(|own| Some(own) == timer.seconds)
         });
@@ -150,7 +147,7 @@ impl Tool for ChangeTimer {
 
     fn prepare(self, scene @ Scene { assistant, was_ringing, .. }: &Scene) -> Result<Job, Refusal> {
         let (is_all, found) =
-            (self.all == Some(true), find(assistant, self.name.as_deref(), self.length));
+            (self.all == Some(true), find(scene, self.name.as_deref(), self.length));
         let is_unnamed = self.name.is_none() && self.length.is_none() && !is_all;
         match self.action {
             // It is about the one that rang, and not one that is still running.
@@ -250,8 +247,8 @@ impl Tool for TimerStatus {
     const REACH: Reach = Reach::Nothing;
     const NEEDS: Scope = Scope::Talk;
 
-    fn prepare(self, Scene { assistant, .. }: &Scene) -> Result<Job, Refusal> {
-        let timers = find(assistant, self.name.as_deref(), self.length)?;
+    fn prepare(self, scene @ Scene { assistant, .. }: &Scene) -> Result<Job, Refusal> {
+        let timers = find(scene, self.name.as_deref(), self.length)?;
         let lines: Vec<_> =
             timers.iter().take(2 * FEW).map(|timer| status(timer, assistant)).collect();
         Ok(Self::answer("look at your timers".into(), lines.join(" ")))
@@ -292,6 +289,9 @@ impl Tool for Snooze {
             .find(|own| own.is_plain);
         let mut routine =
             assistant.routine(&latest.ok_or_else(|| say!(nothing_to_snooze))?.routine)?;
+        if routine.kind != Kind::Timer {
+            scene.scopes.require(Self::NEEDS)?;
+        }
         if routine.schedule.repeats() {
             // One copy, however often it is snoozed.
             routine.id += "-snoozed";

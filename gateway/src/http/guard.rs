@@ -20,7 +20,7 @@ use lantern_protocol::{Code, Problem, Scope, Scopes};
 use super::error::{Failure, Reply};
 use crate::hub::Hub;
 use crate::listener::Peer;
-use crate::places::Places;
+use crate::places::{Place, Places};
 
 /// Whose token a request holds.
 #[derive(Clone)]
@@ -44,6 +44,10 @@ impl Access {
             }
             _ => ThreadId::named_or_new(name),
         }
+    }
+
+    pub fn take(&self, places: &Places) -> Result<Place, Problem> {
+        if matches!(self, Self::Owner) { places.take() } else { places.take_for_device() }
     }
 
     pub async fn revoked(self) {
@@ -157,8 +161,13 @@ pub async fn require(
 }
 
 /// The request holds a place until the last of its response is sent.
-pub async fn queue(State(places): State<Places>, request: Request, next: Next) -> Reply<Response> {
-    let place = places.take()?;
+pub async fn queue(
+    State(places): State<Places>,
+    Extension(access): Extension<Access>,
+    request: Request,
+    next: Next,
+) -> Reply<Response> {
+    let place = access.take(&places)?;
     Ok(streaming_until(next.run(request).await, async move {
         std::future::pending::<()>().await;
         drop(place);

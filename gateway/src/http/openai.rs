@@ -1,10 +1,10 @@
 //! OpenAI's two audio routes. Each has one model and one voice here, whichever is asked for.
 
-use axum::Json;
 use axum::extract::State;
 use axum::extract::multipart::{Multipart, MultipartError, MultipartRejection};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use futures_util::TryStreamExt;
 use lantern_audio::file;
 use lantern_core::blocking;
@@ -16,6 +16,7 @@ use serde_json::json;
 
 use super::error::{Failure, Reply};
 use super::extract::{Body, malformed};
+use super::guard::Access;
 use super::streams::Sound;
 use crate::Services;
 use crate::realtime::RATE;
@@ -71,6 +72,7 @@ pub async fn speech(
 
 pub async fn transcriptions(
     State(services): State<Services>,
+    Extension(access): Extension<Access>,
     form: Result<Multipart, MultipartRejection>,
 ) -> Reply<Response> {
     let (mut form, mut upload, mut format) = (form.map_err(malformed)?, None, "json".to_owned());
@@ -90,14 +92,18 @@ pub async fn transcriptions(
     }
     let (upload, rate) =
         (upload.ok_or_else(|| malformed("the form has no file"))?, SampleRate::HEARING);
+    let alone = services.upload.clone().lock_owned().await;
     let sound = blocking(move || {
-        file::read_bytes(upload.into(), "The file", rate)
-            .map_err(|error| Problem::new(Code::BadRequest, error))
+        let sound = file::read_bytes(upload.into(), "The file", rate);
+        Ok((sound.map_err(|error| Problem::new(Code::BadRequest, error))?, alone))
     });
-    let (sound, mut recording) = (sound.await?, services.speech.recording(rate, AUDIO_FILE).await?);
-    recording.push(&pcm::encode(&sound)).await?;
-    let (text, seconds) =
-        (services.transcribe(recording).await?, rate.duration_of(sound.len()).as_secs_f64());
+    let ((sound, _alone), mut recording) =
+        (sound.await?, services.speech.recording(rate, AUDIO_FILE).await?);
+    let seconds = rate.duration_of(sound.len()).as_secs_f64();
+    let bytes = pcm::encode(&sound);
+    drop(sound);
+    recording.push(&bytes).await?;
+    let text = services.transcribe(recording, &access.scopes()).await?;
     Ok(match format.as_str() {
         "text" => (text + "\n").into_response(),
         "json" => Json(json!({ "text": text })).into_response(),

@@ -98,7 +98,7 @@ async fn open(
     terms: Terms,
     dialect: Dialect,
 ) -> Reply<Response> {
-    let place = services.sockets.take()?;
+    let place = access.take(&services.sockets)?;
     if !services.speech.is_loaded() {
         let speech = services.speech.clone();
         let loading =

@@ -1,7 +1,7 @@
 //! Hearing and speaking, outside a conversation.
 
-use axum::Json;
 use axum::extract::{Query, State};
+use axum::{Extension, Json};
 use lantern_protocol::limits::AUDIO_FILE;
 use lantern_protocol::{SampleRate, SayRequest, Transcription};
 use schemars::JsonSchema;
@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::error::Reply;
 use super::extract::{Body, Valid};
+use super::guard::Access;
 use super::streams::{Pcm, Sound};
 use crate::Services;
 use crate::speech::usable_rate;
@@ -20,11 +21,12 @@ pub struct RateQuery {
 
 pub async fn transcribe(
     State(services): State<Services>,
+    Extension(access): Extension<Access>,
     Valid(query): Valid<Query<RateQuery>>,
     body: Pcm,
 ) -> Reply<Json<Transcription>> {
     let recording = body.record(&services, query.rate, AUDIO_FILE).await?;
-    Ok(Json(Transcription { text: services.transcribe(recording).await? }))
+    Ok(Json(Transcription { text: services.transcribe(recording, &access.scopes()).await? }))
 }
 
 pub async fn say(

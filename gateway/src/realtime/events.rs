@@ -4,13 +4,14 @@ use axum::extract::ws::Message;
 use lantern_protocol::{ClientEvent, Outcome, ServerEvent, State};
 use serde_json::{Value, json};
 
+use super::requests::wants_only_text;
 use super::{RATE, Response, Translator, message};
 
 impl Translator {
     pub(super) fn relay(&mut self, frame: Message) {
         let event = match frame {
             Message::Binary(sound) => {
-                self.open_response(None);
+                self.open_response();
                 return self
                     .response
                     .iter_mut()
@@ -24,10 +25,10 @@ impl Translator {
                 self.end_speech();
                 let id = self.speech.take().map_or_else(|| self.to_client.id("item"), |(id, _)| id);
                 self.add_speech(&id, &text);
-                self.open_response(None);
+                self.open_response();
             }
             Ok(ServerEvent::Reply { text }) => {
-                self.open_response(None);
+                self.open_response();
                 self.response.iter_mut().for_each(|own| own.add_text(&text, &mut self.to_client));
             }
             Ok(ServerEvent::Error(problem)) => match &mut self.response {
@@ -48,12 +49,17 @@ impl Translator {
             return;
         }
         self.end_speech();
+        if state == State::Thinking || self.speech.take().is_none() {
+            return;
+        }
         // The sound was not words. A reply that the client has let go of must not go on.
-        if state != State::Thinking
-            && self.speech.take().is_some()
-            && self.response.as_ref().is_some_and(|own| own.is_cancelled)
-        {
-            self.tell_session(ClientEvent::Interrupt);
+        match &self.response {
+            Some(response) if response.is_cancelled => self.tell_session(ClientEvent::Interrupt),
+            None if self.asked.is_some() => {
+                self.open_response();
+                self.close_response(Outcome::Empty);
+            }
+            _ => {}
         }
     }
 
@@ -88,9 +94,14 @@ impl Translator {
         out.push("conversation.item.input_audio_transcription.completed", transcript);
     }
 
-    pub(super) fn open_response(&mut self, is_text_only: Option<bool>) {
-        let is_text_only = is_text_only.unwrap_or(self.is_text_only);
-        self.response.get_or_insert_with(|| Response::open(is_text_only, &mut self.to_client));
+    pub(super) fn open_response(&mut self) {
+        if self.response.is_none() {
+            let is_text_only = self.asked.take().as_ref().and_then(wants_only_text);
+            self.response = Some(Response::open(
+                is_text_only.unwrap_or(self.is_text_only),
+                &mut self.to_client,
+            ));
+        }
     }
 
     pub(super) fn close_response(&mut self, outcome: Outcome) {
@@ -98,6 +109,9 @@ impl Translator {
             response.close(outcome, self.speech.is_some(), &mut self.to_client);
             self.last_response = Some(response);
             self.cut_history();
+            if self.asked.is_some() && self.speech.is_none() {
+                self.open_response();
+            }
         }
     }
 

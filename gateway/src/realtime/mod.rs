@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use axum::extract::ws::Message;
 use lantern_core::ThreadId;
-use lantern_protocol::{ClientEvent, Problem, SampleRate};
+use lantern_protocol::{ClientEvent, Problem, SampleRate, Scopes};
 use response::Response;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -23,6 +23,7 @@ pub const RATE: SampleRate = SampleRate::constant(24_000);
 struct Translator {
     services: Services,
     thread: ThreadId,
+    scopes: Scopes,
     to_session: VecDeque<Message>,
     to_client: Outbox,
     finds_turns: bool,
@@ -31,8 +32,8 @@ struct Translator {
     received: usize,
     /// The item for what the person is saying, and whether they still are.
     speech: Option<(String, bool)>,
-    /// The client has ended a turn that the session answers unasked.
-    has_committed: bool,
+    /// The options of a `response.create` that has to wait for the turn before it.
+    asked: Option<Value>,
     /// Sound that waits for a commit, and words that wait for `response.create`.
     recording: Option<Recording>,
     pending: Vec<String>,
@@ -91,13 +92,14 @@ pub async fn run(session: Session, client: &mut Socket) -> Result<(), Closed> {
     let translator = Translator {
         services: session.services.clone(),
         thread: session.terms.thread.clone(),
+        scopes: session.terms.scopes.clone(),
         to_session: VecDeque::new(),
         to_client: Outbox::default(),
         finds_turns: true,
         is_text_only: false,
         received: 0,
         speech: None,
-        has_committed: false,
+        asked: None,
         recording: None,
         pending: Vec::new(),
         response: None,
@@ -138,6 +140,13 @@ impl Translator {
 
     fn tell_session(&mut self, event: ClientEvent) {
         self.to_session.push_back(text_frame(&event));
+    }
+
+    /// Ends the person's turn. The client is not read until the session has taken what follows, and
+    /// so has said whether there was one.
+    fn end_turn(&mut self) {
+        self.tell_session(ClientEvent::Stop);
+        self.to_session.extend(std::iter::repeat_n(Message::Pong(Default::default()), 2));
     }
 
     /// Only what is in effect, whatever was asked for.

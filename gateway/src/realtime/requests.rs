@@ -4,7 +4,7 @@ use axum::extract::ws::Message;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use lantern_core::check_message;
 use lantern_protocol::limits::RECORDING;
-use lantern_protocol::{ClientEvent, Code, Mode, Problem};
+use lantern_protocol::{ClientEvent, Code, Mode, Outcome, Problem};
 use serde_json::{Value, json};
 
 use super::{RATE, Translator, message};
@@ -58,6 +58,9 @@ impl Translator {
         }
         if let Some(turns) = session.pointer("/audio/input/turn_detection") {
             self.finds_turns = !turns.is_null();
+            if !self.finds_turns {
+                self.end_turn();
+            }
             self.tell_session(ClientEvent::Mode {
                 mode: if self.finds_turns { Mode::Open } else { Mode::Push },
             });
@@ -75,26 +78,24 @@ impl Translator {
             self.to_session.push_back(Message::binary(sound));
             return Ok(());
         }
-        let mut recording = match self.recording.take() {
+        let recording = match self.recording.take() {
             Some(recording) => recording,
             None => self.services.speech.recording(RATE, RECORDING).await?,
         };
-        recording.push(&sound).await?;
-        self.recording = Some(recording);
-        Ok(())
+        self.recording.insert(recording).push(&sound).await
     }
 
     async fn commit(&mut self) -> Result<(), Problem> {
         if self.finds_turns {
-            self.has_committed = true;
-            self.tell_session(ClientEvent::Stop);
+            self.end_turn();
             return Ok(());
         }
         let recording = self
             .recording
             .take()
             .ok_or_else(|| refusal("The buffer is empty; append audio first."))?;
-        let (text, id) = (self.services.transcribe(recording).await?, self.to_client.id("item"));
+        let (text, id) =
+            (self.services.transcribe(recording, &self.scopes).await?, self.to_client.id("item"));
         self.add_speech(&id, &text);
         if text.is_empty() { Ok(()) } else { self.hold(text) }
     }
@@ -122,21 +123,23 @@ impl Translator {
 
     /// With no new words it answers its instructions, which is how clients ask for a greeting.
     fn create_response(&mut self, options: &Value) {
-        let words =
-            Some(std::mem::take(&mut self.pending).join("\n")).filter(|words| !words.is_empty());
-        if std::mem::take(&mut self.has_committed) && words.is_none() {
-            return;
+        let is_busy = self.response.is_some() || self.speech.is_some();
+        let greeting =
+            options["instructions"].as_str().filter(|_| !is_busy && self.pending.is_empty());
+        let text =
+            greeting.map_or_else(|| std::mem::take(&mut self.pending).join("\n"), Into::into);
+        let has_words = !text.trim().is_empty();
+        if has_words || self.response.is_none() {
+            self.asked = Some(options.clone());
         }
-        let words = words
-            .or(options["instructions"].as_str().map(Into::into))
-            .filter(|own| !own.trim().is_empty());
-        if self.response.is_none() && self.speech.is_none() {
-            self.open_response(wants_only_text(options));
-            if words.is_none() {
-                self.close_response(lantern_protocol::Outcome::Empty);
-            }
+        if !is_busy {
+            self.open_response();
         }
-        words.into_iter().for_each(|text| self.tell_session(ClientEvent::Text { text }));
+        if has_words {
+            self.tell_session(ClientEvent::Text { text });
+        } else if !is_busy {
+            self.close_response(Outcome::Empty);
+        }
     }
 
     /// While the person speaks the reply is held anyway, and to interrupt would call off their words too.
@@ -168,6 +171,6 @@ impl Translator {
     }
 }
 
-fn wants_only_text(options: &Value) -> Option<bool> {
+pub(super) fn wants_only_text(options: &Value) -> Option<bool> {
     Some(!options["output_modalities"].as_array()?.contains(&"audio".into()))
 }

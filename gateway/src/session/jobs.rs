@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use lantern_core::words::after_name;
-use lantern_protocol::WakeWord;
+use lantern_protocol::{Scopes, WakeWord};
 use lantern_voice::recording::{FRAME_TIME, Frame};
 use lantern_voice::turn::{Input, JobId, ListenFor};
 use tokio::task::{AbortHandle, JoinSet};
@@ -12,16 +12,21 @@ use tokio::task::{AbortHandle, JoinSet};
 use crate::Services;
 use crate::speech::Call;
 
-#[derive(Default)]
 pub struct Jobs {
+    scopes: Scopes,
     seat: u64,
     tasks: JoinSet<(JobId, Input)>,
     cancellable: HashMap<JobId, AbortHandle>,
 }
 
 impl Jobs {
-    pub fn new(services: &Services) -> Self {
-        Self { seat: services.floor.new_seat(), ..Self::default() }
+    pub fn new(services: &Services, scopes: Scopes) -> Self {
+        Self {
+            scopes,
+            seat: services.floor.new_seat(),
+            tasks: JoinSet::new(),
+            cancellable: HashMap::new(),
+        }
     }
 
     pub fn transcribe(
@@ -32,7 +37,7 @@ impl Jobs {
         wanted: ListenFor,
     ) {
         let Services { speech, assistant, floor, .. } = services.clone();
-        let (seat, now) = (self.seat, Instant::now());
+        let (seat, scopes, now) = (self.seat, self.scopes.clone(), Instant::now());
         let sound = now.checked_sub(FRAME_TIME * frames.len() as u32).unwrap_or(now)..now;
         self.start(job, async move {
             let WakeWord { on, phrase } = assistant.controls.wake_word().borrow().clone();
@@ -43,7 +48,7 @@ impl Jobs {
                     Some(Call { phrase: phrase.clone(), voiceprint: None })
                 }
             };
-            let mut heard = speech.hear(&frames, assistant.names(), call).await;
+            let mut heard = speech.hear(&frames, assistant.names(&scopes), call).await;
             // People say the wake word out of habit, even when it is not needed.
             if let Ok(heard) = &mut heard
                 && on

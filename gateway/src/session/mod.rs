@@ -16,7 +16,8 @@ use lantern_core::memory::Hold;
 use lantern_core::store::Ending;
 use lantern_core::{Cue, Dialogue, TextStream, ThreadId, check_message};
 use lantern_protocol::{
-    ClientEvent, Code, Mode, Outcome, Problem, SampleRate, Scopes, ServerEvent, State, pcm,
+    ClientEvent, Code, Mode, Outcome, Problem, SampleRate, Scopes, ServerEvent, State, WakeWord,
+    pcm,
 };
 use lantern_voice::turn::{Action, Engine, Input};
 use line::{Closed, Line};
@@ -67,7 +68,7 @@ impl Session {
                 terms.thread.clone(),
                 terms.scopes.clone(),
             ),
-            jobs: Jobs::new(&services),
+            jobs: Jobs::new(&services, terms.scopes.clone()),
             services,
             terms,
             intake,
@@ -90,6 +91,7 @@ impl Session {
         let at_first = *presence.borrow_and_update();
         let mut wake_word = self.services.assistant.controls.wake_word();
         let armed = Some(wake_word.borrow_and_update().clone()).filter(|own| own.on);
+        let mut unheard = self.services.assistant.controls.unheard();
         let greetings = [
             ServerEvent::Ready { in_rate, out_rate, thread: self.terms.thread.as_str().into() },
             ServerEvent::Presence { presence: at_first },
@@ -116,14 +118,29 @@ impl Session {
                 }
                 Ok(()) = wake_word.changed() => {
                     let wake_word = wake_word.borrow_and_update().clone();
-                    self.engine.handle(Instant::now(), Input::Listening(wake_word.on));
-                    tell(socket, ServerEvent::WakeWord(wake_word)).await?
+                    self.set_listening(socket, wake_word).await?
+                }
+                Ok(()) = unheard.changed() => {
+                    if unheard.borrow_and_update().as_ref() != Some(&self.terms.thread) {
+                        continue;
+                    }
+                    let phrase = wake_word.borrow().phrase.clone();
+                    self.set_listening(socket, WakeWord { on: false, phrase }).await?
                 }
                 Some(part) = part, if wants_parts => Some(Input::Reply(part)),
                 () = sleep_until(deadline.unwrap_or_else(Instant::now).into()), if deadline.is_some() => None,
             };
             self.step(socket, input).await?;
         }
+    }
+
+    async fn set_listening(
+        &mut self,
+        socket: &mut impl Line,
+        wake_word: WakeWord,
+    ) -> Result<Option<Input>, Closed> {
+        self.engine.handle(Instant::now(), Input::Listening(wake_word.on));
+        tell(socket, ServerEvent::WakeWord(wake_word)).await
     }
 
     async fn take_cue(

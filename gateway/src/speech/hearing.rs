@@ -74,8 +74,11 @@ pub struct Recording {
 
 impl Recording {
     pub async fn push(&mut self, bytes: &[u8]) -> Result<(), Problem> {
-        self.frames.extend(self.intake.push(bytes).await?);
-        if FRAME_TIME * self.frames.len() as u32 > self.longest {
+        let is_full = |own: &Self| FRAME_TIME * own.frames.len() as u32 > own.longest;
+        if !is_full(self) {
+            self.frames.extend(self.intake.push(bytes).await?);
+        }
+        if is_full(self) {
             let message = format!(
                 "The sound is over {} minutes long; send less.",
                 self.longest.as_secs() / 60

@@ -53,7 +53,7 @@ impl Request {
 #[derive(Default)]
 struct Script {
     answers: Mutex<VecDeque<Answer>>,
-    standing: Mutex<Option<(&'static str, Answer)>>,
+    standing: Mutex<Vec<(&'static str, Answer)>>,
     requests: Mutex<Vec<Request>>,
     /// Each open response holds a copy.
     open: Arc<()>,
@@ -81,7 +81,7 @@ impl Model {
 
     /// For every message that holds the word, since a spoken one may be asked about more than once.
     pub fn answer_to(&self, word: &'static str, answer: Answer) {
-        *self.script.standing.lock().unwrap() = Some((word, answer));
+        self.script.standing.lock().unwrap().push((word, answer));
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -107,7 +107,8 @@ async fn answer(
     let open = script.open.clone();
     let request = Request { path: uri.path().into(), headers, body };
     let is_asked = |(word, _): &(&str, Answer)| request.messages().last().unwrap().contains(word);
-    let standing = script.standing.lock().unwrap().clone().filter(is_asked).map(|own| own.1);
+    let standing =
+        script.standing.lock().unwrap().clone().into_iter().find(is_asked).map(|own| own.1);
     script.requests.lock().unwrap().push(request);
     let answer = standing
         .or_else(|| script.answers.lock().unwrap().pop_front())
