@@ -44,7 +44,8 @@ install_rust() {
 
 if command -v apt-get >/dev/null; then
     install_debian_packages build-essential ca-certificates clang cmake curl espeak-ng \
-        libasound2-dev libasound2-plugins libclang-dev pkg-config python3-pip
+        libasound2-dev libasound2-plugins libclang-dev pkg-config python3-pip \
+        libegl-dev libgbm-dev libpipewire-0.3-dev libwayland-dev libxcb-randr0-dev libxcb1-dev
     # The orb loads these as it starts.
     if [ -n "${DISPLAY:-}" ]; then install_debian_packages "${orb_packages[@]}"; fi
 elif command -v brew >/dev/null; then

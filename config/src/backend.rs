@@ -33,6 +33,9 @@ pub struct Service {
     model: Option<String>,
     /// Its model for the hard tier.
     hard: Option<String>,
+    /// Its usual model takes no pictures.
+    #[serde(default)]
+    is_blind: bool,
     /// Added to every request.
     #[serde(default)]
     pub extra: toml::Table,
@@ -57,6 +60,8 @@ pub struct Backends {
     pub fast: Backend,
     pub default: Backend,
     pub hard: Backend,
+    /// None if no model is named for pictures, and the default cannot see.
+    pub vision: Option<Backend>,
     /// Only those that `config.toml` lists.
     pub fallbacks: Vec<Backend>,
 }
@@ -75,7 +80,12 @@ impl Backends {
         let fallbacks = settings.fallback.iter().map(|choice| default.other(choice, environment));
         let fallbacks = fallbacks.collect::<Result<_, _>>()?;
         let fast = default.other(&settings.fast, environment)?;
-        let mut backends = Self { fast, hard, fallbacks, default };
+        let can_see = |backend: &Backend| match backend {
+            Backend::Remote(remote) => !remote.service.is_blind || settings.vision.name.is_some(),
+            Backend::Embedded => false,
+        };
+        let vision = Some(default.other(&settings.vision, environment)?).filter(can_see);
+        let mut backends = Self { fast, hard, vision, fallbacks, default };
         backends.keep_key_to_one_server();
         Ok(backends)
     }
@@ -86,6 +96,7 @@ impl Backends {
         for backend in [&mut self.default, &mut self.fast, &mut self.hard]
             .into_iter()
             .chain(&mut self.fallbacks)
+            .chain(&mut self.vision)
         {
             if let Backend::Remote(remote) = backend
                 && remote.service.provider == Provider::Compatible

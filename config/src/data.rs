@@ -33,6 +33,10 @@ pub struct Prompts {
     pub condition: String,
     pub heartbeat: String,
     pub heartbeat_rules: String,
+    pub activity: String,
+    pub activity_summary: String,
+    pub suggestion: String,
+    pub look: String,
     pub stand_ins: StandIns,
     pub small: Small,
 }

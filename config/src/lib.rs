@@ -3,6 +3,7 @@
 pub mod backend;
 pub mod catalogue;
 pub mod data;
+pub mod desktop;
 mod environment;
 mod paths;
 mod settings;
@@ -67,6 +68,15 @@ pub struct Config {
     pub environment: Environment,
 }
 
+impl Settings {
+    pub fn read(file: &Path) -> Result<Self, Error> {
+        match fs::read_to_string(file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::parse("", file),
+            read => Self::parse(&read.at(file)?, file),
+        }
+    }
+}
+
 impl Config {
     /// Reads `config.toml`. A new home is made, with a commented file to start from.
     pub fn load(environment: Environment) -> Result<Self, Error> {
@@ -77,11 +87,7 @@ impl Config {
             // Only a convenience: a full disk must not stop `doctor` from saying so.
             write_private(&file, data::CONFIG_TEMPLATE).ok();
         }
-        let text = match fs::read_to_string(&file) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-            read => read.at(&file)?,
-        };
-        Ok(Self { settings: Settings::parse(&text, &file)?, paths, environment })
+        Ok(Self { settings: Settings::read(&file)?, paths, environment })
     }
 
     /// Zero asks the system for any free port.

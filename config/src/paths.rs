@@ -64,6 +64,10 @@ impl Paths {
         self.home.join("kb")
     }
 
+    pub fn stills(&self) -> PathBuf {
+        self.home.join("stills")
+    }
+
     pub fn keys(&self) -> PathBuf {
         self.home.join("keys.toml")
     }
@@ -124,12 +128,12 @@ fn expand_tilde(path: &str) -> PathBuf {
 }
 
 /// Replaces a file whole or not at all. Only this user can read it.
-pub fn write_private(path: &Path, text: &str) -> Result<(), FileError> {
+pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<(), FileError> {
     let mut options = AtomicWriteFile::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut file = options.open(path).at(path)?;
-    file.write_all(text.as_bytes()).and_then(|()| file.commit()).at(path)
+    file.write_all(content.as_ref()).and_then(|()| file.commit()).at(path)
 }
 
 pub fn create_private_folder(path: &Path) -> Result<(), FileError> {

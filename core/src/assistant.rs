@@ -13,6 +13,7 @@ use lantern_protocol::{Code, Problem, Scopes, ThreadOptions, Tier};
 use secrecy::SecretString;
 use tokio_util::task::TaskTracker;
 
+use crate::activity::Activity;
 use crate::agent;
 use crate::exchange::Exchange;
 use crate::memory::Memory;
@@ -20,7 +21,7 @@ use crate::model::Model;
 use crate::routines::{Delivery, Desktop, Scheduler};
 use crate::routing::Router;
 use crate::script::{Order, Script};
-use crate::store::{Ending, Store, Turn, TurnId};
+use crate::store::{Ending, Matter, Store, Turn, TurnId};
 use crate::tools::Registry;
 use crate::understanding::Setting;
 use crate::{Approvals, Clock, Controls, Event, Lineup, ThreadId, Web, blocking, memory, persona};
@@ -44,6 +45,8 @@ pub struct Request {
     pub scopes: Scopes,
     /// The turn that held the first half of these words, and gives way to this one.
     pub replaces: Option<TurnId>,
+    /// It is a question about the screen, whatever its words.
+    pub wants_look: bool,
 }
 
 /// Whose turn it is, and so what it may do.
@@ -71,6 +74,7 @@ impl Request {
             caller: Caller::Owner,
             scopes: Scopes::owner(),
             replaces: None,
+            wants_look: false,
         }
     }
 
@@ -105,6 +109,7 @@ pub struct Shared {
     pub controls: Controls,
     pub(crate) scheduler: Scheduler,
     pub(crate) delivery: Delivery,
+    pub(crate) activity: Activity,
     pub(crate) desktop: Arc<dyn Desktop>,
     pub(crate) web: Arc<dyn Web>,
     pub(crate) router: Router,
@@ -117,7 +122,7 @@ pub struct Shared {
     pub(crate) summarising: Mutex<HashSet<ThreadId>>,
     /// Destinations whose question went unanswered, and whether anyone was there to see it, so
     /// that silence is not met with nagging.
-    pub(crate) asked_to_share: Mutex<HashSet<(String, bool)>>,
+    pub(crate) asked_to_share: Mutex<HashSet<(Matter, String, bool)>>,
 }
 
 impl Deref for Assistant {
@@ -144,6 +149,7 @@ impl Assistant {
             controls: Controls::load(&store)?,
             scheduler: Scheduler::default(),
             delivery: Delivery::default(),
+            activity: Activity::default(),
             desktop,
             store,
             approvals: Approvals::default(),
@@ -169,11 +175,14 @@ impl Assistant {
         &self.router.lineup.default
     }
 
-    /// The remote destinations of the configured models.
-    pub fn destinations(&self) -> Vec<String> {
-        let Lineup { fast, default, hard, fallbacks, .. } = &self.router.lineup;
-        let models = [default, fast, hard].into_iter().chain(fallbacks);
-        models.filter_map(|model| model.destination()).collect()
+    /// The remote destinations of the configured models that could be sent this.
+    pub fn destinations(&self, matter: Matter) -> Vec<String> {
+        let Lineup { fast, default, hard, vision, fallbacks, .. } = &self.router.lineup;
+        let models: Vec<_> = match matter {
+            Matter::Screen => vision.iter().collect(),
+            _ => [default, fast, hard].into_iter().chain(fallbacks).collect(),
+        };
+        models.iter().filter_map(|model| model.destination()).collect()
     }
 
     /// A whole turn, for a caller that shows each piece as it comes. Dropping it interrupts it.

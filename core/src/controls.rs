@@ -81,6 +81,10 @@ impl Controls {
         *self.presence.borrow() == Presence::Paused
     }
 
+    pub fn is_watching(&self) -> bool {
+        *self.presence.borrow() == Presence::Watching
+    }
+
     pub(crate) fn has_light(&self) -> bool {
         self.has_light.load(Ordering::Relaxed)
     }
@@ -107,6 +111,9 @@ impl Assistant {
             }
             (PresenceChange::StopWatching, true) => return Ok(say!(not_watching)),
             (PresenceChange::Resume, false) => return Ok(say!(not_paused)),
+            (PresenceChange::Watch, false) if !self.controls.has_light() => {
+                (Presence::Watching, format!("{} {}", say!(watching), say!(no_observer)))
+            }
             (PresenceChange::Watch, false) => (Presence::Watching, say!(watching)),
             (PresenceChange::StopWatching, false) => (Presence::Resting, say!(not_watching)),
             (PresenceChange::Pause, _) => {
@@ -126,6 +133,9 @@ impl Assistant {
             }
         };
         self.controls.presence.send_if_modified(|own| std::mem::replace(own, presence) != presence);
+        if presence != Presence::Watching {
+            drop(self.activity.lose_sight());
+        }
         self.scheduler.wake();
         self.delivery.stir();
         Ok(sentence)

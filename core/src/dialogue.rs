@@ -81,6 +81,11 @@ impl Dialogue {
             self.scopes.allow(Scope::Admin) && self.assistant.is_first_run().unwrap_or_default();
     }
 
+    /// It is on the desktop that is watched, so suggestions are said here.
+    pub fn sit_at_desktop(&mut self) {
+        self.herald.is_at_desktop = true;
+    }
+
     /// It hears its own voice too well to be interrupted, and says so when there is quiet.
     pub fn take_turns(&mut self) {
         self.says_it_takes_turns = true;

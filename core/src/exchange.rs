@@ -9,7 +9,7 @@ use tokio::task::AbortHandle;
 use crate::agent::{Agent, Link, Trace};
 use crate::store::{Ending, TurnId};
 use crate::text::without_keys;
-use crate::{Assistant, Request, locked};
+use crate::{Assistant, Request, locked, words};
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -118,6 +118,13 @@ impl Exchange {
         self.is_recorded = true;
         let mut trace = locked(&self.trace);
         let reply = without_keys(&self.reply, &self.assistant.keys);
+        let repeated = trace
+            .desktop
+            .iter()
+            .filter(|(_, text)| words::repeats(&reply, text, &self.request.said));
+        if let Some(matter) = repeated.map(|(matter, _)| *matter).chain(trace.shows).max() {
+            self.assistant.store.note_shown(turn, matter)?;
+        }
         self.assistant.store.end_turn(turn, &reply, ending, trace.tainted)?;
         if trace.is_local && self.remote == Some(true) && ending != Ending::Failed {
             self.assistant.store.keep_local(&self.request.thread)?;

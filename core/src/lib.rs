@@ -1,5 +1,6 @@
 //! The assistant. Models, embeddings, the web, the desktop and the clock come in as traits.
 
+pub mod activity;
 mod agent;
 mod approvals;
 mod assistant;

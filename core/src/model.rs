@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use futures_util::stream::BoxStream;
-use lantern_protocol::Problem;
+use lantern_protocol::{Problem, Purpose};
 use serde::Serialize;
 use serde_json::Value;
+
+pub use crate::activity::Picture;
+use crate::store::Matter;
 
 pub type Model = Arc<dyn LanguageModel>;
 /// It ends at the first error, and dropping it cancels the work.
@@ -40,12 +43,23 @@ pub struct Prompt {
     /// These begin with the user and do not end with the assistant. Results follow their calls.
     pub messages: Vec<Message>,
     pub choice: ToolChoice,
+    /// Goes with the last message.
+    #[serde(skip)]
+    pub picture: Option<Picture>,
+    /// For the record of what has left the machine.
+    #[serde(skip)]
+    pub purpose: Purpose,
 }
 
 impl Prompt {
     /// With no tools and no history.
-    pub fn plain(system: &str, text: &str) -> Self {
-        Self { system: system.into(), messages: vec![Message::user(text)], ..Self::default() }
+    pub fn plain(purpose: Purpose, system: &str, text: &str) -> Self {
+        Self {
+            system: system.into(),
+            messages: vec![Message::user(text)],
+            purpose,
+            ..Self::default()
+        }
     }
 }
 
@@ -106,7 +120,7 @@ pub struct CallResult {
     pub id: String,
     pub text: String,
     pub failed: bool,
-    pub quotes_notes: bool,
+    pub quotes: Option<Matter>,
 }
 
 #[derive(Clone, Debug)]

@@ -21,6 +21,7 @@ pub struct Lineup {
     pub fast: Model,
     pub default: Model,
     pub hard: Model,
+    pub vision: Option<Model>,
     pub fallbacks: Vec<Model>,
     /// Finds the model that a thread has pinned by name.
     pub named: Finder,
@@ -79,6 +80,14 @@ impl Router {
             !model.is_small() && (thread.remote == Some(true) || !is_remote(model))
         });
         Ok(chain)
+    }
+
+    /// For work on no thread. It goes where a new conversation would.
+    pub fn unasked_chain(&self) -> Result<Vec<Model>, Problem> {
+        self.background_chain(&Thread {
+            remote: Some(is_remote(&self.lineup.default)),
+            ..Thread::default()
+        })
     }
 
     pub fn note_down(&self, model: &Model) {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::model::Call;
+use crate::store::Matter;
 use crate::tools::KEEP;
 use crate::wording::say;
 
@@ -16,6 +17,8 @@ pub struct Script {
     pub offers: Vec<Offer>,
     /// It quotes notes, so a model sees it only if it may see those.
     pub is_private: bool,
+    /// Set if it tells of the desktop.
+    pub shows: Option<Matter>,
     /// Lantern spoke first.
     pub is_unprompted: bool,
 }
@@ -23,6 +26,7 @@ pub struct Script {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Offer {
     pub on_yes: Option<Order>,
+    pub on_no: Option<Order>,
     /// A rule of the grammar, and the order that its slots complete or correct.
     pub on_answer: Option<(String, Order)>,
     /// A question of the interview.

@@ -67,19 +67,28 @@ pub(crate) fn opening_verdict(text: &str) -> Option<bool> {
         .and_then(|word| verdict(word))
 }
 
+pub(crate) fn stem(word: &str) -> &str {
+    let without = |end: &&str| word.strip_suffix(end).filter(|stem| stem.len() > 2);
+    ["ing", "es", "s", "e"].iter().find_map(without).unwrap_or(word)
+}
+
 /// Whether each telling word of the description is in the name, give or take an ending.
 pub(crate) fn describes(description: &str, name: &str) -> bool {
-    let stem = |word: &str| {
-        ["ing", "es", "s", "e"]
-            .iter()
-            .find_map(|end| word.strip_suffix(end).filter(|stem| stem.len() > 2))
-            .unwrap_or(word)
-            .to_owned()
-    };
+    let stem = |word: &str| stem(word).to_owned();
     let name: Vec<String> =
         words(name).iter().map(|word| stem(word.trim_end_matches("'s"))).collect();
     let terms = crate::memory::rank::terms(&description.replace('-', " "));
     !terms.is_empty() && terms.iter().all(|term| name.contains(&stem(term)))
+}
+
+/// Whether the reply has a telling word of the source that is not in the question.
+pub(crate) fn repeats(reply: &str, source: &str, question: &str) -> bool {
+    let (source, question) =
+        (std::collections::HashSet::<_>::from_iter(words(source)), words(question));
+    let is_telling = |word: &String| word.chars().count() > 2 && !PHRASES.stop_words.contains(word);
+    words(reply)
+        .iter()
+        .any(|word| source.contains(word) && is_telling(word) && !question.contains(word))
 }
 
 /// Whether the phrase is in the text, if only as part of a longer word.

@@ -18,6 +18,7 @@ use crate::{Error, lost};
 
 pub type Socket = WebSocketStream<Upgraded>;
 
+#[derive(Clone)]
 pub struct Client {
     net: Net,
     url: Url,
@@ -60,18 +61,23 @@ impl Client {
         self.fetch(Method::GET, path, query, Vec::new()).await
     }
 
-    /// A reply with no body is read as null.
     pub async fn send<T: DeserializeOwned>(
         &self,
         method: Method,
         path: &[&str],
         body: &impl Serialize,
     ) -> Result<T, Error> {
-        let response = self
-            .request(method, join(&self.url, path.iter().copied()), |request| request.json(body))
-            .await?;
-        let bytes = response.bytes().await.map_err(broken)?;
-        serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes }).map_err(lost)
+        self.send_with(method, path, &[], body).await
+    }
+
+    pub async fn send_with<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &[&str],
+        query: &[(&str, &str)],
+        body: &impl Serialize,
+    ) -> Result<T, Error> {
+        self.fetch(method, path, query, serde_json::to_vec(body).map_err(lost)?).await
     }
 
     pub async fn answer(&self, approval: &str, approve: bool) -> Result<(), Error> {
@@ -132,7 +138,8 @@ impl Client {
         .await
     }
 
-    async fn fetch<T: DeserializeOwned>(
+    /// A reply with no body is read as null.
+    pub async fn fetch<T: DeserializeOwned>(
         &self,
         method: Method,
         path: &[&str],
@@ -141,7 +148,13 @@ impl Client {
     ) -> Result<T, Error> {
         let mut url = join(&self.url, path.iter().copied());
         url.query_pairs_mut().extend_pairs(query);
-        self.request(method, url, |request| request.body(body)).await?.json().await.map_err(broken)
+        let bytes = self
+            .request(method, url, |request| request.body(body))
+            .await?
+            .bytes()
+            .await
+            .map_err(broken)?;
+        serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes }).map_err(lost)
     }
 
     async fn request(

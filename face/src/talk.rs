@@ -203,6 +203,8 @@ impl Talk {
             | ServerEvent::Choices { .. }
             | ServerEvent::Listen
             | ServerEvent::Presence { .. }
+            | ServerEvent::Noticed { .. }
+            | ServerEvent::Look { .. }
             | ServerEvent::Transcript { .. } => {}
         }
         Ok(())

@@ -134,7 +134,8 @@ async fn language_model(services: &Services) -> Finding {
         file(&services.models.embedded()?).await?;
     }
     let model = services.assistant.default_model();
-    let mut outputs = model.reply(Prompt::plain("Answer in one word.", "Say hello."));
+    let mut outputs =
+        model.reply(Prompt::plain(Default::default(), "Answer in one word.", "Say hello."));
     while let Some(output) = outputs.next().await {
         if let Output::Text(_) = output? {
             return Ok(format!("{} answers", model.describe()));

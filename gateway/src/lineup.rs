@@ -40,6 +40,7 @@ pub fn lineup(
         fast: make(&backends.fast),
         default: make(&backends.default),
         hard: make(&backends.hard),
+        vision: backends.vision.as_ref().map(&make),
         fallbacks: backends.fallbacks.iter().map(&make).collect(),
         named: Box::new(move |name| {
             let backend = backends.named(name, &environment);

@@ -1,9 +1,11 @@
+mod activity;
 mod network;
 mod routines;
 mod wake;
 
 use std::path::PathBuf;
 
+pub use activity::*;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use lantern_face::talk::Listening;
 use lantern_protocol::{Rule, Tier};
@@ -89,6 +91,16 @@ pub enum Command {
         #[arg(value_enum)]
         switch: Switch,
     },
+    /// Show where your time went, find a title, or forget what was seen
+    Activity(Activity),
+    /// List the patterns that were noticed, with their evidence, or answer one
+    Suggestions {
+        #[command(subcommand)]
+        action: Option<Suggestions>,
+    },
+    /// Show what has left this machine
+    #[command(subcommand)]
+    Privacy(Privacy),
     /// Show or set the wake word, try it, or teach it your voice
     Wake {
         #[command(subcommand)]

@@ -91,7 +91,7 @@ pub async fn ask(config: &Config, Ask { text, audio, out, thread }: Ask, json: b
         connection.await_models().await?;
     }
     let (thread, spoken) = (prepare(client, thread).await?, audio.is_some() || out.is_some());
-    let request = ChatRequest { message, thread, tier: None, spoken };
+    let request = ChatRequest { message, thread, tier: None, spoken, look: false };
     let answer = typed::turn(client, &mut keyboard(), &request, !json).await;
     match &answer {
         Ok(answer) if request.spoken => {

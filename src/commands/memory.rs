@@ -45,26 +45,33 @@ pub async fn run(client: &Client, action: Memory, json: bool) -> Result<()> {
         Memory::Reindex => {
             print_status(client.send(Method::POST, &["memory", "reindex"], &()).await?, json)
         }
-        Memory::Share { answer } => {
-            let path = ["memory", "sharing"];
-            let sharing: BTreeMap<String, Option<bool>> = match answer {
-                Some(answer) => {
-                    client
-                        .send(Method::POST, &path, &Verdict { approve: answer == Answer::Yes })
-                        .await?
-                }
-                None => client.get(&path, &[]).await?,
-            };
-            let lines = sharing.iter().map(|(to, granted)| {
-                format!(
-                    "{to}: {}",
-                    granted.map_or("not asked yet", |granted| if granted { "yes" } else { "no" })
-                )
-            });
-            let text = lines.reduce(|all, line| all + "\n" + &line);
-            print(json, text.as_deref().unwrap_or("No remote model is set."), &sharing)
-        }
+        Memory::Share { answer } => share(client, "notes", answer, json).await,
     }
+}
+
+pub async fn share(
+    client: &Client,
+    matter: &str,
+    answer: Option<Answer>,
+    json: bool,
+) -> Result<()> {
+    let (path, query) = (["memory", "sharing"], [("matter", matter)]);
+    let sharing: BTreeMap<String, Option<bool>> = match answer {
+        Some(answer) => {
+            client
+                .send_with(Method::POST, &path, &query, &Verdict { approve: answer == Answer::Yes })
+                .await?
+        }
+        None => client.get(&path, &query).await?,
+    };
+    let lines = sharing.iter().map(|(to, granted)| {
+        format!(
+            "{to}: {}",
+            granted.map_or("not asked yet", |granted| if granted { "yes" } else { "no" })
+        )
+    });
+    let text = lines.reduce(|all, line| all + "\n" + &line);
+    print(json, text.as_deref().unwrap_or("No remote model is set."), &sharing)
 }
 
 /// Says why, if it takes long.
@@ -87,7 +94,7 @@ fn print_status(status: MemoryStatus, json: bool) -> Result<()> {
     print(json, &format!("Passages indexed {how}: {}", status.passages), &status)
 }
 
-async fn confirm(question: &str, already: bool) -> Result<()> {
+pub async fn confirm(question: &str, already: bool) -> Result<()> {
     if !already {
         eprint!("{question} [y/N] ");
         ensure!(keyboard().agrees().await, "Nothing was forgotten; answer yes, or add --yes.");
@@ -116,7 +123,7 @@ pub async fn forget_all(config: &Config, keep_notes: bool, yes: bool, json: bool
     } else {
         format!(", and every note in {}", config.paths.notes().display())
     };
-    confirm(&format!("Erase for good every conversation, all of memory/ and USER.md{notes}?"), yes)
+    confirm(&format!("Erase for good every conversation, all that was seen, all of memory/ and USER.md{notes}?"), yes)
         .await?;
     let connection = Connection::brief(config, false).await?;
     connection

@@ -1,5 +1,6 @@
 //! Wires each command to the crate that does its work, and prints the result.
 
+mod activity;
 mod conversation;
 mod keys;
 mod memory;
@@ -26,7 +27,7 @@ use secrecy::ExposeSecret;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::arguments::{Arguments, Command, Memory, Routines, Switch};
+use crate::arguments::{ActivityAction, Arguments, Command, Memory, Privacy, Routines, Switch};
 use crate::connection::Connection;
 
 pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
@@ -94,6 +95,20 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
                 PresenceChange::StopWatching
             };
             routines::presence(&Connection::running(config).await?.client, change, json).await
+        }
+        Command::Activity(asked) => {
+            let connection = Connection::brief(
+                config,
+                matches!(asked.action, Some(ActivityAction::Share { .. })),
+            )
+            .await?;
+            activity::run(config, &connection.client, asked, json).await
+        }
+        Command::Suggestions { action } => {
+            activity::suggestions(config, &brief().await?.client, action, json).await
+        }
+        Command::Privacy(Privacy::Log) => {
+            activity::privacy_log(config, &brief().await?.client, json).await
         }
         Command::Wake { action } => wake::run(config, &brief().await?.client, action, json).await,
         Command::Pause => {

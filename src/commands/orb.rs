@@ -100,6 +100,6 @@ pub fn window(is_satellite: bool) -> Result<()> {
         true => satellite::find(&paths, &Membership::load(&paths).ok()??, None).await.ok(),
         false => Some(Client::on_loopback(find_running(&paths).await.ok()??, token.clone())),
     };
-    lantern_orb::run(config, find, || println!("{OPENED}"));
+    lantern_orb::run(config, is_satellite, find, || println!("{OPENED}"));
     Ok(())
 }

@@ -106,7 +106,7 @@ fn preset_line(Preset { id, group, when, needs, .. }: &Preset) -> String {
     format!("{group:18}{id:16}{when}{needs}")
 }
 
-fn local(config: &Config, at: Timestamp) -> String {
+pub fn local(config: &Config, at: Timestamp) -> String {
     SystemClock::new(config).now().time_zone().to_datetime(at).strftime("%F %T").to_string()
 }
 

@@ -20,3 +20,4 @@ mod speech;
 mod support;
 mod tools;
 mod wake;
+mod watching;

@@ -5,20 +5,14 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::Child;
 
+use crate::support::desktop::Desktop;
 use crate::support::model::{Answer, Model, USUAL_REPLY};
 use crate::support::sound::{microphones_open, record_room, recorded, with_alsa, with_devices};
 use crate::support::{Home, Server, assert_says, eventually};
 
 const LONG_REPLY: &str = "Once upon a time there was a lighthouse on a small island, far from any town. Its keeper climbed \
     the stairs every evening to light the lamp. One night a storm came, and the lamp went out. The very end.";
-
-struct Desktop {
-    home: Home,
-    _programs: [Child; 2],
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Look {
@@ -38,30 +32,6 @@ impl Look {
 }
 
 impl Desktop {
-    async fn start(home: Home) -> Self {
-        let mut display = home
-            .program(
-                "Xvfb",
-                &["-displayfd", "1", "-screen", "0", "1000x800x24", "-nolisten", "tcp", "-noreset"],
-            )
-            .spawn()
-            .unwrap();
-        let number = BufReader::new(display.stdout.as_mut().unwrap())
-            .lines()
-            .next_line()
-            .await
-            .unwrap()
-            .unwrap();
-        let folder = home.path("").display().to_string();
-        let home = home.with("DISPLAY", &format!(":{number}")).with("XDG_CACHE_HOME", &folder);
-        let manager = home.program("openbox", &[]).spawn().unwrap();
-        eventually("a window manager", async || {
-            home.tool("xprop", "-root").await.contains("WM_CHECK")
-        })
-        .await;
-        Self { home, _programs: [manager, display] }
-    }
-
     async fn window(&self) -> String {
         self.home.tool("timeout", "120 xdotool search --sync --onlyvisible --name ^Lantern$").await
     }

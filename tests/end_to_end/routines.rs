@@ -58,7 +58,7 @@ async fn a_timer_rings_with_no_model_until_it_is_stopped_and_presence_reaches_th
         assert_eq!(home.json(command).await["presence"], presence);
         assert_eq!(socket.until("presence").await["presence"], presence);
     }
-    assert!(!server.stop().await.contains("tea"));
+    assert!(!server.stop().await.contains("tea timer"));
     home.run(&["watch", "on"]).await.assert_fails_with("not running");
 }
 

@@ -13,6 +13,9 @@ pub struct ChatRequest {
     /// Asks for a reply that is meant for the ear.
     #[serde(default)]
     pub spoken: bool,
+    /// Makes it a question about the window in front.
+    #[serde(default)]
+    pub look: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,6 +1,7 @@
 //! The types that cross Lantern's sockets and pipes.
 
 mod access;
+mod activity;
 mod chat;
 pub mod embedded;
 pub mod limits;
@@ -12,6 +13,7 @@ mod socket;
 mod tools;
 
 pub use access::*;
+pub use activity::*;
 pub use chat::*;
 pub use memory::*;
 pub use problem::{Code, Problem};

@@ -47,3 +47,5 @@ pub const ROUTINES: usize = 50_000;
 pub const STEPS: usize = 50;
 /// Characters in a routine's name, or in one of its steps.
 pub const STEP_CHARS: usize = 4_000;
+/// Characters that are kept of a window's title or an app's name.
+pub const TITLE_CHARS: usize = 300;

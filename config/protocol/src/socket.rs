@@ -63,6 +63,14 @@ pub enum ServerEvent {
     },
     /// `lantern listen` was run. Only an orb is sent this.
     Listen,
+    /// Whether a suggestion is waiting to be asked for. Only an orb is sent this.
+    Noticed {
+        is_waiting: bool,
+    },
+    /// Asks for one picture of the focused window. Only an orb is sent this.
+    Look {
+        id: String,
+    },
     Clear,
     Done {
         outcome: Outcome,

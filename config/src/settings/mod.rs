@@ -2,6 +2,7 @@
 
 mod face;
 mod network;
+mod watching;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -15,6 +16,7 @@ use url::Url;
 
 pub use face::{Devices, FollowUp, Orb};
 pub use network::{Network, SpeechServer, Wyoming};
+pub use watching::Watching;
 
 use crate::Error;
 use crate::catalogue::CATALOGUE;
@@ -34,6 +36,7 @@ pub struct Settings {
     pub speaking: Speaking,
     pub devices: Devices,
     pub orb: Orb,
+    pub watching: Watching,
     pub elevenlabs: ElevenLabs,
     pub network: Network,
     pub wyoming: Wyoming,
@@ -54,6 +57,7 @@ impl Default for Settings {
             speaking: Speaking::default(),
             devices: Devices::default(),
             orb: Orb::default(),
+            watching: Watching::default(),
             elevenlabs: ElevenLabs::default(),
             network: Network::default(),
             wyoming: Wyoming::default(),
@@ -72,6 +76,7 @@ pub struct Model {
     pub timeout_seconds: NonZeroU32,
     pub fast: Choice,
     pub hard: Choice,
+    pub vision: Choice,
     pub fallback: Vec<Choice>,
 }
 
@@ -84,6 +89,7 @@ impl Default for Model {
             timeout_seconds: at_least_one(30),
             fast: Choice::default(),
             hard: Choice::default(),
+            vision: Choice::default(),
             fallback: Vec::new(),
         }
     }

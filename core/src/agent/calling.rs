@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::Assistant;
 use crate::model::{Call, Model, Output, Prompt, Usage};
-use crate::store::UsageRecord;
+use crate::store::{Matter, UsageRecord};
 
 const BYTES_A_TOKEN: usize = 4;
 
@@ -25,12 +25,21 @@ impl Answer {
     }
 }
 
-fn check_budget(assistant: &Assistant, prompt: &Prompt) -> Result<(), Problem> {
+/// The models for unasked work that may be given this matter.
+pub fn chain_for(assistant: &Assistant, matter: Matter) -> Result<Vec<Model>, Problem> {
+    let mut chain = assistant.router.unasked_chain()?;
+    chain.retain(|model| assistant.store.may_send(matter, model.destination().as_deref()));
+    Ok(chain)
+}
+
+pub fn background_tokens_today(assistant: &Assistant) -> Result<i64, Problem> {
     let today = assistant.store.spending_since(assistant.clock.now().date())?;
     let background = today.iter().filter(|row| row.background);
-    let spent: i64 =
-        background.map(|row| row.input + row.cache_read + row.cache_write + row.output).sum();
-    if spent + i64::from(estimate_tokens(prompt))
+    Ok(background.map(|row| row.input + row.cache_read + row.cache_write + row.output).sum())
+}
+
+fn check_budget(assistant: &Assistant, prompt: &Prompt) -> Result<(), Problem> {
+    if background_tokens_today(assistant)? + i64::from(estimate_tokens(prompt))
         > assistant.settings.memory.background_tokens.into()
     {
         let message =

@@ -4,7 +4,7 @@ use lantern_config::data::PROMPTS;
 use lantern_protocol::CallStatus;
 
 use crate::model::{Call, CallResult, Message};
-use crate::store::{Ending, StoredCall, Turn};
+use crate::store::{Ending, Matter, StoredCall, Turn};
 use crate::text::clipped;
 use crate::tools::KEEP;
 
@@ -59,7 +59,7 @@ pub fn messages(
     turns: &[Turn],
     said: &str,
     is_small: bool,
-    may_share: bool,
+    shared: &[Matter],
 ) -> Vec<Message> {
     let mut messages = Vec::new();
     // What got no answer is asked again along with what followed it.
@@ -73,16 +73,18 @@ pub fn messages(
     for turn in turns {
         add_user(&mut messages, &turn.said);
         // Keeping a routine takes the whole of it as its argument.
-        let is_shown =
-            |round: &&[StoredCall]| !is_small && round.iter().all(|call| call.report.name != KEEP);
+        let is_shown = |round: &&[StoredCall]| {
+            !is_small
+                && !turn.hides_activity(shared)
+                && round.iter().all(|call| call.report.name != KEEP)
+        };
         for round in turn.calls.chunk_by(|a, b| a.round == b.round).filter(is_shown) {
             let (calls, results) = round.iter().map(call_and_result).unzip();
             messages.push(Message::assistant("", calls));
             messages.push(Message::Results { results, aside: String::new() });
         }
         if is_answered(turn) {
-            let reply =
-                Some(turn.reply_for_model(may_share)).filter(|reply| !reply.trim().is_empty());
+            let reply = Some(turn.reply_for_model(shared)).filter(|reply| !reply.trim().is_empty());
             messages
                 .push(Message::assistant(reply.unwrap_or(&PROMPTS.stand_ins.no_reply), Vec::new()));
         }
@@ -103,7 +105,7 @@ fn call_and_result(StoredCall { id, report, quotes_notes, .. }: &StoredCall) -> 
         id: call_id(*id),
         text: clipped(&report.result, OLD_RESULT_CHARS),
         failed: report.status != CallStatus::Done,
-        quotes_notes: *quotes_notes,
+        quotes: quotes_notes.then_some(Matter::Notes),
     };
     (call, result)
 }
@@ -126,7 +128,7 @@ mod tests {
             Message::Results { .. } => unreachable!(),
         };
         let window = window(turns.iter().rev().map(turn).collect());
-        messages("", &window, "now", false, true).into_iter().map(text).collect()
+        messages("", &window, "now", false, &[]).into_iter().map(text).collect()
     }
 
     #[test]

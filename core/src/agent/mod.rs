@@ -7,6 +7,7 @@ mod orders;
 mod prompt;
 mod recall;
 mod rounds;
+mod sharing;
 pub mod summary;
 
 use std::sync::{Arc, Mutex};
@@ -24,7 +25,7 @@ use crate::approvals::Asked;
 use crate::memory::PassageId;
 use crate::model::{Message, Model};
 use crate::script::{Order, Script};
-use crate::store::{Thread, TurnId};
+use crate::store::{Matter, Thread, TurnId};
 use crate::tools::{self, Author, Seen};
 use crate::understanding::by_rule;
 use crate::wording::say;
@@ -47,6 +48,10 @@ pub struct Trace {
     /// It has read text that the owner did not say.
     pub tainted: bool,
     pub recalled: Vec<PassageId>,
+    /// What it has read of the desktop, which its reply may repeat.
+    pub desktop: Vec<(Matter, String)>,
+    /// Set if a tool has told of the desktop.
+    pub shows: Option<Matter>,
     /// The last model to be asked was on this machine.
     pub is_local: bool,
     /// The message has silenced a timer or an alarm.
@@ -120,7 +125,11 @@ impl Agent {
         let chain = assistant.router.chain(&thread, request.tier, &request.said)?;
         chain.first().inspect(|model| model.connect());
         if let Some(model) = chain.first().filter(|model| model.is_small()) {
-            model.warm(Draft::new(assistant, request, &thread)?.for_model(model, true).0);
+            model.warm(
+                Draft::new(assistant, request, &thread)?
+                    .for_model(model, &[Matter::Notes, Matter::Activity])
+                    .0,
+            );
         }
         Ok(())
     }
@@ -142,6 +151,7 @@ impl Agent {
             return self.obey(orders).await;
         }
         self.recall().await?;
+        self.recall_activity().await?;
         let rounds = self.assistant.settings.tools.rounds.get();
         let (mut has_written, mut has_acted) = (false, false);
         for round in 0..=rounds {
@@ -173,7 +183,8 @@ impl Agent {
                 && let Some(reply) =
                     self.cued().and_then(|cued| cues::reply(cued.tool, call, result))
             {
-                self.script = Script { is_private: result.quotes_notes, ..Script::saying(reply) };
+                self.script =
+                    Script { is_private: result.quotes.is_some(), ..Script::saying(reply) };
                 return self.relay().await;
             }
             self.draft.add_round(Message::Assistant { text, calls, reasoning }, results);
@@ -217,8 +228,15 @@ impl Agent {
     /// Says the script. Its questions are on disk before they are asked.
     async fn relay(&mut self) -> Result<(), Problem> {
         let turn = self.committed().await;
+        if self.script.is_private {
+            self.script.shows = self.script.shows.max(self.passed_on_in(&self.script.text));
+        }
         self.assistant.store.set_script(turn, &self.script)?;
-        locked(&self.link.trace).tainted |= self.script.is_private;
+        {
+            let mut trace = locked(&self.link.trace);
+            trace.tainted |= self.script.is_private || self.script.shows.is_some();
+            trace.shows = trace.shows.max(self.script.shows);
+        }
         let choices = Some(self.script.choices()).filter(|choices| !choices.is_empty());
         choices.into_iter().for_each(|choices| self.emit(Event::Choices(choices)));
         self.emit(Event::Text(self.script.text.clone()));
@@ -227,12 +245,14 @@ impl Agent {
 
     async fn ask_model(&mut self) -> Result<Answer, Problem> {
         let Self { assistant, chain, destinations, draft, link, request, .. } = self;
-        let consents = assistant.store.consents()?;
+
         let prompt_for = |model: &Model| {
-            let may_share = recall::may_share(model, destinations, &consents);
-            let (prompt, recalled) = draft.for_model(model, may_share);
+            let shared = sharing::shared_with(model, destinations, &assistant.store);
+            let (prompt, recalled) = draft.for_model(model, &shared);
             let mut trace = locked(&link.trace);
-            trace.tainted |= !recalled.is_empty();
+            trace.desktop =
+                draft.of_desktop().filter(|(matter, _)| shared.contains(matter)).collect();
+            trace.tainted |= !recalled.is_empty() || !trace.desktop.is_empty();
             trace.recalled = recalled;
             trace.is_local = model.destination().is_none();
             prompt

@@ -2,10 +2,11 @@
 
 use jiff::{SignedDuration, Timestamp};
 use lantern_protocol::{Problem, Scope};
+use serde_json::json;
 
 use crate::script::{Offer, Order, Script};
 use crate::store::{Ending, Key, Turn};
-use crate::tools::{Author, interview};
+use crate::tools::{Author, LOOK, interview, is_beyond_desktop};
 use crate::understanding::{Setting, by_rule, corrected, understand};
 use crate::wording::say;
 use crate::{Assistant, Caller, Request, ThreadId, words};
@@ -47,18 +48,33 @@ pub fn find(assistant: &Assistant, request: &Request) -> Result<Option<Orders>, 
             let reading = understood().filter(|order| assistant.tools.only_reads(&order.tool));
             Ok(reading.map(|order| Orders::to([order], Author::Owner)))
         }
+        Caller::Owner if request.wants_look => Ok(Some(Orders::to(
+            [Order::new(LOOK, json!({ "question": request.said }))],
+            Author::Owner,
+        ))),
         Caller::Owner => {
             let is_interviewing =
                 assistant.store.read(|ledger| ledger.state(Key::IsInterviewing))?;
             Ok(for_owner(
                 &request.said,
-                understood(),
+                understood().filter(|order| !is_better_left_to_model(order, assistant, request)),
                 &latest_turns(assistant, request)?,
                 &setting,
                 is_interviewing,
             ))
         }
     }
+}
+
+/// "How long was I in Paris?" fits the grammar, and is not about the desktop.
+fn is_better_left_to_model(order: &Order, assistant: &Assistant, request: &Request) -> bool {
+    let has_capable_model = || {
+        let thread = assistant.store.thread(&request.thread).ok()?.unwrap_or_default();
+        Some(
+            !assistant.router.chain(&thread, request.tier, &request.said).ok()?.first()?.is_small(),
+        )
+    };
+    is_beyond_desktop(order, assistant) && has_capable_model() == Some(true)
 }
 
 fn for_owner(
@@ -92,7 +108,12 @@ fn for_owner(
     let plain = |text: String| Some(Orders::saying(Script::saying(text)));
     match (understood.as_ref().map(|order| order.tool.as_str()), asked) {
         (Some("stop"), _) => plain(say!(okay)),
-        (Some("no"), Some(_)) => plain(say!(dropped)),
+        (Some("no"), Some((_, script))) => {
+            match script.offers.iter().find_map(|offer| offer.on_no.clone()) {
+                Some(order) => Some(Orders::to([order], Author::Owner)),
+                None => plain(say!(dropped)),
+            }
+        }
         (Some("yes"), Some((turn, script))) => {
             let orders: Vec<_> =
                 script.offers.iter().filter_map(|offer| offer.on_yes.clone()).collect();
@@ -108,6 +129,7 @@ fn for_owner(
                 }
                 Some(turn) if !turn.reply.is_empty() => Some(again(&Script {
                     text: turn.reply.clone(),
+                    shows: turn.shows,
                     ..turn.script.clone().unwrap_or_default()
                 })),
                 _ => plain(say!(nothing_to_repeat)),
@@ -115,7 +137,10 @@ fn for_owner(
         }
         (None, Some((_, script))) => match &script.offers[..] {
             [offer] => {
-                completed(offer, said, setting).map(|order| Orders::to([order], Author::Owner))
+                // What is corrected is read back, with whatever it held of the desktop.
+                let script = Script { shows: script.shows, ..Script::default() };
+                completed(offer, said, setting)
+                    .map(|order| Orders { script, ..Orders::to([order], Author::Owner) })
             }
             _ => None,
         },

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use jiff::ZonedDateTime;
 use lantern_config::data::PROMPTS;
-use lantern_protocol::Problem;
+use lantern_protocol::{Problem, Purpose};
 use regex::Regex;
 
 use super::cues::{self, Cued};
@@ -14,7 +14,7 @@ use crate::memory::rank::terms;
 use crate::memory::{Found, PassageId, passages};
 use crate::model::{CallResult, Message, Model, Prompt, ToolChoice, ToolSpec};
 use crate::persona::Persona;
-use crate::store::{Thread, Turn, TurnId};
+use crate::store::{Matter, Thread, Turn, TurnId};
 use crate::text::pattern;
 use crate::{Assistant, Request, Style};
 
@@ -41,6 +41,9 @@ pub struct Draft {
     /// The first and the last of the turns in `history`.
     pub shown: Option<[TurnId; 2]>,
     pub recalled: Vec<Found>,
+    /// What was lately on the desktop, a line each.
+    pub activity: Vec<String>,
+    purpose: Purpose,
     cued: OnceLock<Option<Cued>>,
 }
 
@@ -78,6 +81,8 @@ impl Draft {
             tools_are_over: false,
             shown: None,
             recalled: Vec::new(),
+            activity: Vec::new(),
+            purpose: if request.is_owners() { Purpose::Conversation } else { Purpose::Routine },
             cued: OnceLock::new(),
         }
     }
@@ -98,40 +103,47 @@ impl Draft {
         }
     }
 
+    /// What it holds of the desktop at first hand. Hearsay is left out, or one reply would mark
+    /// every later one.
+    pub fn of_desktop(&self) -> impl Iterator<Item = (Matter, String)> {
+        let told =
+            self.history.iter().filter(|turn| turn.script.is_some() || !turn.calls.is_empty());
+        let replies = told.filter_map(|turn| Some((turn.shows?, turn.reply.clone())));
+        self.activity.iter().map(|line| (Matter::Activity, line.clone())).chain(replies)
+    }
+
     /// The prompt, and the recalled passages that it holds.
-    pub fn for_model(&self, model: &Model, may_share: bool) -> (Prompt, Vec<PassageId>) {
-        let recalled = if may_share { &self.recalled[..] } else { &[] };
+    pub fn for_model(&self, model: &Model, shared: &[Matter]) -> (Prompt, Vec<PassageId>) {
+        let recalled = if shared.contains(&Matter::Notes) { &self.recalled[..] } else { &[] };
+        let activity = if shared.contains(&Matter::Activity) { &self.activity[..] } else { &[] };
         let (mut prompt, (context, given)) = match model.is_small() {
             true => (self.small_frame(), self.small_context(recalled)),
-            false => (self.frame(), self.context(recalled)),
+            false => (self.frame(), self.context(recalled, activity)),
         };
-        prompt.messages = history::messages(
-            &self.summary,
-            &self.history,
-            &self.said,
-            model.is_small(),
-            may_share,
-        );
+        prompt.messages =
+            history::messages(&self.summary, &self.history, &self.said, model.is_small(), shared);
         if let Some(Message::User { aside, .. }) = prompt.messages.last_mut() {
             *aside = context;
         }
         prompt.messages.extend(self.rounds.iter().cloned());
-        for message in prompt.messages.iter_mut().filter(|_| !may_share) {
+        for message in &mut prompt.messages {
             if let Message::Results { results, .. } = message {
-                let quoting = results.iter_mut().filter(|result| result.quotes_notes);
+                let quoting = results
+                    .iter_mut()
+                    .filter(|result| result.quotes.is_some_and(|matter| !shared.contains(&matter)));
                 quoting.for_each(|result| result.text.clone_from(&PROMPTS.stand_ins.withheld));
             }
         }
-        (prompt, given)
+        (Prompt { purpose: self.purpose, ..prompt }, given)
     }
 
     fn frame(&self) -> Prompt {
         let system = format!("{}\n\n{}", PROMPTS.system, self.persona.in_full(PERSONA_CHARS));
         let choice = if self.tools_are_over { ToolChoice::None } else { ToolChoice::Any };
-        Prompt { system, tools: self.tools.clone(), messages: Vec::new(), choice }
+        Prompt { system, tools: self.tools.clone(), choice, ..Prompt::default() }
     }
 
-    fn context(&self, recalled: &[Found]) -> (String, Vec<PassageId>) {
+    fn context(&self, recalled: &[Found], activity: &[String]) -> (String, Vec<PassageId>) {
         let mut lines = vec![format!("It is {}.", self.now.strftime("%A %-d %B %Y, %H:%M %Z"))];
         lines.extend(self.plan.then(|| PROMPTS.plan.clone()));
         lines.extend((self.style == Style::Spoken).then(|| PROMPTS.spoken.clone()));
@@ -139,6 +151,8 @@ impl Draft {
             lines.push("From memory:".into());
         }
         lines.extend(recalled.iter().map(Found::for_model));
+        lines.extend(activity.first().map(|_| PROMPTS.activity.clone()));
+        lines.extend_from_slice(activity);
         let given = recalled.iter().flat_map(|found| &found.passages).map(|passage| passage.id);
         (format!("<context>\n{}\n</context>", lines.join("\n")), given.collect())
     }
@@ -155,8 +169,8 @@ impl Draft {
         Prompt {
             system: PROMPTS.small.system.replace("{}", &self.persona.in_brief(SMALL_PERSONA_CHARS)),
             tools: tool.into_iter().cloned().collect(),
-            messages: Vec::new(),
             choice: tool.map_or(ToolChoice::None, |spec| ToolChoice::Only(spec.name)),
+            ..Prompt::default()
         }
     }
 

@@ -12,11 +12,14 @@ use super::history::call_id;
 use super::{Agent, Plan, Question};
 use crate::model::{Call, CallResult};
 use crate::script::Offer;
-use crate::store::{CallId, StoredCall, TurnId};
+use crate::store::{CallId, Matter, StoredCall, TurnId};
 use crate::text::{clipped, visible, without_keys};
-use crate::tools::{Author, FORGET, Job, Reach, SWITCHED_OFF, Scene, Standing, rule_for};
+use crate::tools::{
+    Author, FORGET, FORGET_ACTIVITY, Job, Reach, SWITCHED_OFF, Scene, Standing, rule_for,
+};
 use crate::{Event, locked};
 
+const FORGETTING: [&str; 2] = [FORGET, FORGET_ACTIVITY];
 const CALLS_A_ROUND: usize = 16;
 const RESULT_CHARS: usize = 24_000;
 const NOT_APPROVED: &str = "I did not do that, since it was not approved.";
@@ -25,7 +28,7 @@ const UNKNOWN: &str = "The tool was started, and whether it finished is not know
 /// A call that is stored, and will give its report.
 struct Begun {
     id: String,
-    quotes_notes: bool,
+    quotes: Option<Matter>,
     /// Its result is said to the user as it stands.
     is_relayed: bool,
     offer: Option<Offer>,
@@ -56,7 +59,9 @@ impl Agent {
                 results.extend(self.collect(&mut running).await);
             }
             // Any later call was written with the forgotten text in view.
-            if call.name == FORGET && results.last().is_some_and(|(result, _)| !result.failed) {
+            if FORGETTING.contains(&call.name.as_str())
+                && results.last().is_some_and(|(result, _)| !result.failed)
+            {
                 self.has_forgotten = true;
                 break;
             }
@@ -108,8 +113,12 @@ impl Agent {
             status,
             result,
         };
-        let quotes_notes = reach.quotes_notes();
-        let stored = StoredCall { id: 0, round, report: report.clone(), quotes_notes };
+        let quotes = reach.quotes();
+        let stored =
+            StoredCall { id: 0, round, report: report.clone(), quotes_notes: quotes.is_some() };
+        if let Some(matter) = quotes.filter(Matter::is_of_desktop) {
+            self.assistant.store.note_shown(turn, matter)?;
+        }
         let row = self.assistant.store.add_call(turn, &stored, job.is_ok() && reach.taints())?;
         if !self.draft.claim_call_id(&call.id) {
             call.id = call_id(row);
@@ -126,11 +135,16 @@ impl Agent {
             self.assistant.store.update_call(row, &report)?;
         }
         let offer = work.as_mut().and_then(|job| job.offer.take());
+        if let Some(words) = work.as_mut().and_then(|job| job.announcement.take()) {
+            self.emit(Event::Text(words + " "));
+        }
         Ok(Begun {
             id: call.id.clone(),
-            is_relayed: offer.is_some() || reach == Reach::Reschedules || call.name == FORGET,
+            is_relayed: offer.is_some()
+                || reach == Reach::Reschedules
+                || FORGETTING.contains(&call.name.as_str()),
             offer,
-            quotes_notes,
+            quotes,
             report: self.launch(row, report, work, reach),
         })
     }
@@ -171,9 +185,9 @@ impl Agent {
         }
         Ok(match allowed {
             false => Some(NOT_APPROVED.into()),
-            true if reach == Reach::ReadsNotes
+            true if matches!(reach, Reach::ReadsNotes | Reach::ReadsActivity)
                 && self.author == Author::Model
-                && !self.may_share_notes().await? =>
+                && !self.may_share(reach.quotes().unwrap_or_default()).await? =>
             {
                 Some(PROMPTS.stand_ins.withheld.clone())
             }
@@ -213,17 +227,20 @@ impl Agent {
     /// Each result, and whether it has joined the script.
     async fn collect(&mut self, running: &mut Vec<Begun>) -> Vec<(CallResult, bool)> {
         let mut results = Vec::new();
-        for Begun { id, quotes_notes, is_relayed, offer, report } in std::mem::take(running) {
+        for Begun { id, quotes, is_relayed, offer, report } in std::mem::take(running) {
             let report = report.await.ok().inspect(|report| self.emit(Event::Tool(report.clone())));
             let failed = report.as_ref().is_none_or(|report| report.status != CallStatus::Done);
             let text = report.map_or_else(crashed, |report| report.result);
+            let quotes =
+                quotes.map(|own| self.passed_on_in(&text).map_or(own, |other| own.max(other)));
             let is_relayed = self.author != Author::Model || (is_relayed && !failed);
             if is_relayed {
                 self.script.add(&text);
                 self.script.offers.extend(offer.filter(|_| !failed));
-                self.script.is_private |= quotes_notes;
+                self.script.is_private |= quotes.is_some();
+                self.script.shows = self.script.shows.max(quotes.filter(Matter::is_of_desktop));
             }
-            results.push((CallResult { id, text, failed, quotes_notes }, is_relayed));
+            results.push((CallResult { id, text, failed, quotes }, is_relayed));
         }
         results
     }

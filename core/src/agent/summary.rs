@@ -1,7 +1,7 @@
 //! Folds a long conversation's old turns into a rolling summary. The turns themselves are kept.
 
 use lantern_config::data::PROMPTS;
-use lantern_protocol::{Code, Problem};
+use lantern_protocol::{Code, Problem, Purpose};
 use serde_json::json;
 
 use super::calling;
@@ -40,11 +40,12 @@ async fn fold(assistant: &Assistant, id: &ThreadId) -> Result<(), Problem> {
         return Ok(());
     }
     let exchanges = folded.iter().map(|turn| {
-        json!({ "user": clipped(&turn.said, TURN_CHARS), "assistant": clipped(turn.reply_for_model(false), TURN_CHARS) })
+        json!({ "user": clipped(&turn.said, TURN_CHARS), "assistant": clipped(turn.reply_for_model(&[]), TURN_CHARS) })
     });
     let material =
         json!({ "summary_so_far": thread.summary, "new_turns": exchanges.collect::<Vec<_>>() });
-    let prompt = Prompt::plain(&PROMPTS.summary, &material.to_string());
+    let prompt =
+        Prompt::plain(Purpose::ConversationSummary, &PROMPTS.summary, &material.to_string());
     let answer = calling::ask(assistant, &mut chain, true, |_| prompt.clone(), |_| {}).await?;
     let summary = answer.without_reasoning();
     if summary.is_empty() {

@@ -14,6 +14,7 @@ use serde_json::Value;
 use units::Lost;
 use wording::{Wording, says_the_same};
 
+use crate::activity::Traces;
 use crate::memory::sources::{Origin, note_files, read_note, turn_path};
 use crate::memory::{Query, passages, recent};
 use crate::routines::RunId;
@@ -35,6 +36,7 @@ pub struct Forgetting {
     /// By id.
     routines: BTreeMap<String, Excerpt>,
     runs: BTreeMap<RunId, Excerpt>,
+    seen: Traces,
     /// The turn that asks, which repeats what it wants forgotten.
     asked: Option<TurnId>,
     /// A whole conversation.
@@ -83,6 +85,7 @@ impl Forgetting {
         {
             plan.runs.insert(run.id, excerpt(&run.routine, run.output));
         }
+        plan.seen = Traces::of(assistant, |text| wording.matches(text))?;
         // "4417" says nothing alone, under the heading or in the note "Locker code".
         plan.add_passages(assistant, &facts, |path, heading, text| {
             let title = path
@@ -148,6 +151,7 @@ impl Forgetting {
             .chain(self.summaries.values())
             .chain(self.routines.values())
             .chain(self.runs.values())
+            .chain(self.seen.excerpts())
             .cloned()
             .collect()
     }
@@ -157,6 +161,7 @@ impl Forgetting {
         let context = paths.memory().join("context.md");
         // All or nothing, as far as can be known beforehand.
         self.passages.keys().chain([&context]).try_for_each(|path| files::refuse_if_open(path))?;
+        self.seen.erase(assistant)?;
         for (path, lost) in &self.passages {
             files::change(paths, path, |old| Ok(units::without(old.unwrap_or_default(), lost)))?;
             // Its name may say as much as its text did.
@@ -238,7 +243,7 @@ fn strings(value: &Value) -> String {
     }
 }
 
-fn leave_no_trace(assistant: &Assistant, all: bool) -> Result<(), Problem> {
+pub(crate) fn leave_no_trace(assistant: &Assistant, all: bool) -> Result<(), Problem> {
     let steps = [
         recent::refresh(assistant),
         assistant.store.scrub().map_err(Into::into),
@@ -251,7 +256,7 @@ fn leave_no_trace(assistant: &Assistant, all: bool) -> Result<(), Problem> {
 }
 
 /// A link is removed, and what it points to is left alone.
-fn remove(path: &Path) -> Result<(), Problem> {
+pub(crate) fn remove(path: &Path) -> Result<(), Problem> {
     match path.symlink_metadata() {
         Ok(metadata) if metadata.is_dir() => Ok(fs::remove_dir_all(path).at(path)?),
         Ok(_) => Ok(fs::remove_file(path).at(path)?),
@@ -298,10 +303,12 @@ impl Assistant {
     pub fn forget_all(&self, keep_notes: bool) -> Result<(), Problem> {
         let paths = &self.paths;
         let log = paths.outbound_log();
+        let unseeing = self.activity.lose_sight();
         let places = [
             paths.memory(),
             paths.prompt_cache(),
             paths.voiceprint(),
+            paths.stills(),
             log.with_added_extension("old"),
             log,
         ];
@@ -316,6 +323,7 @@ impl Assistant {
             write_private(&paths.persona().join(name), template)?;
         }
         self.store.erase_all(self.clock.now().date())?;
+        drop(unseeing);
         crate::locked(&self.asked_to_share).clear();
         leave_no_trace(self, true)
     }

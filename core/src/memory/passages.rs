@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::recent;
+use crate::activity::log;
 use crate::text::{one_line, pattern};
 
 /// Bytes. A longer paragraph is cut at a sentence.
@@ -30,7 +31,7 @@ pub struct Passage<'a> {
     pub heading: &'a str,
 }
 
-/// What is worth finding: no comment, and not the list that Lantern rewrites.
+/// What is worth finding: no comment, no activity, and not the list that Lantern rewrites.
 pub fn split(text: &str) -> Vec<Passage<'_>> {
     let generated = recent::section(text).unwrap_or_default();
     let is_comment = |whole: &str| {
@@ -39,7 +40,9 @@ pub fn split(text: &str) -> Vec<Passage<'_>> {
     let mut passages = split_all(text);
     passages.retain(|own| {
         !generated.contains(&own.range.start)
-            && !text.get(own.block.clone()).is_some_and(is_comment)
+            && !text
+                .get(own.block.clone())
+                .is_some_and(|whole| is_comment(whole) || log::is_entry(whole))
     });
     passages
 }
@@ -73,7 +76,8 @@ fn blocks(text: &str) -> Vec<Range<usize>> {
     let (mut blocks, mut start, mut is_open) = (Vec::<Range<usize>>::new(), 0, false);
     for line in text.split_inclusive('\n') {
         let (end, is_blank) = (start + line.trim_end().len(), line.trim().is_empty());
-        let stands_alone = HEADING.is_match(line) || LONE_LINE.is_match(line);
+        let stands_alone =
+            HEADING.is_match(line) || LONE_LINE.is_match(line) || log::is_entry(line);
         match blocks.last_mut() {
             _ if is_blank => {}
             Some(block) if is_open && !stands_alone && !ITEM.is_match(line) => block.end = end,
@@ -86,7 +90,8 @@ fn blocks(text: &str) -> Vec<Range<usize>> {
 }
 
 fn first_piece(text: &str) -> usize {
-    if text.len() <= LONGEST {
+    // The rest of an entry would no longer be known for one.
+    if text.len() <= LONGEST || log::is_entry(text) {
         return text.len();
     }
     let head = text.get(..text.floor_char_boundary(LONGEST)).unwrap_or_default();

@@ -163,7 +163,10 @@ impl Sources {
         let date = turn.at.parse().ok().map(|at| self.date_of(at));
         let mut entries = Vec::new();
         // Lantern's own words only repeat what is kept elsewhere.
-        let parts = turn.script.as_ref().map_or(2, |script| usize::from(!script.is_unprompted));
+        // Activity is kept out, since it has a consent of its own.
+        let parts = turn.script.as_ref().map_or(2 - usize::from(turn.shows.is_some()), |script| {
+            usize::from(!script.is_unprompted)
+        });
         for (mark, text) in [("", &turn.said), (REPLY_MARK, &turn.reply)].into_iter().take(parts) {
             entries.extend(passages::split(&self.clean(text)).iter().map(|passage| Entry {
                 text: format!("{mark}{}", passage.text),

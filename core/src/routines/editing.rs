@@ -68,7 +68,7 @@ impl Assistant {
     pub fn add_routine(&self, wish: Wish) -> Result<(Routine, String), Problem> {
         let drafted = self.draft(wish, None)?;
         self.keep(&drafted.routine)?;
-        let words = drafted.said_back(&self.clock.now()) + &self.warnings(false);
+        let words = drafted.said_back(&self.clock.now()) + &self.warnings(&drafted.routine, false);
         Ok((drafted.routine, words))
     }
 
@@ -117,12 +117,17 @@ impl Assistant {
     }
 
     /// What to add to a promise that would not be kept as things stand.
-    pub(crate) fn warnings(&self, can_ask: bool) -> String {
+    pub(crate) fn warnings(&self, routine: &Routine, can_ask: bool) -> String {
         let stopped = (!self.scheduler.is_running()).then(|| say!(not_running));
         let paused = self
             .controls
             .is_paused()
             .then(|| if can_ask { say!(offer_resume) } else { say!(still_paused) });
-        stopped.into_iter().chain(paused).flat_map(|sentence| [" ".into(), sentence]).collect()
+        let unseen = routine.schedule.trigger().and_then(|own| self.doubt_about(own, can_ask));
+        stopped
+            .into_iter()
+            .chain(paused.or(unseen))
+            .flat_map(|sentence| [" ".into(), sentence])
+            .collect()
     }
 }

@@ -14,7 +14,7 @@ const GRACE: SignedDuration = SignedDuration::from_mins(30);
 /// A timer, alarm or reminder that is later than this is reported as missed.
 pub const PUNCTUAL: SignedDuration = SignedDuration::from_mins(1);
 /// A clock that goes back by more than this was wrong before.
-pub const WRONG_CLOCK: SignedDuration = SignedDuration::from_hours(24);
+const WRONG_CLOCK: SignedDuration = SignedDuration::from_hours(24);
 const BATCH: u32 = 100;
 
 /// Settles a batch of what is due, and gives the runs that have steps to take now.
@@ -104,7 +104,7 @@ pub fn own_words(routine: &Routine, now: &ZonedDateTime) -> Option<String> {
     }
 }
 
-fn fire(
+pub fn fire(
     ledger: &Ledger,
     routine: &Routine,
     slot: Timestamp,

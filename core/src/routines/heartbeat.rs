@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use lantern_config::data::PROMPTS;
 use lantern_protocol::limits::STEP_CHARS;
-use lantern_protocol::{Code, Problem};
+use lantern_protocol::{Code, Problem, Purpose};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -14,7 +14,7 @@ use super::{KEPT_RUNS, Kind, Routine, Run, Schedule, session_log};
 use crate::agent::calling;
 use crate::memory::{passages, recent};
 use crate::model::Prompt;
-use crate::store::{Key, Thread};
+use crate::store::{Key, Matter};
 use crate::text::{clipped, fingerprint, visible, without_keys};
 use crate::understanding::{Setting, dates_in};
 use crate::{Assistant, blocking, files, words};
@@ -115,9 +115,7 @@ impl Assistant {
             let message = format!("The heartbeat runs every 15, 30, 60 or 120 minutes, between whole hours from 0 to 24, with a prompt of at most {STEP_CHARS} characters.");
             Problem::new(Code::BadRequest, message)
         })?;
-        if change.on == Some(true)
-            && self.router.background_chain(&self.heartbeat_thread())?.is_empty()
-        {
+        if change.on == Some(true) && self.router.unasked_chain()?.is_empty() {
             return Err(needs_larger_model());
         }
         let mut routine = Routine {
@@ -137,11 +135,6 @@ impl Assistant {
         }
         self.run_now(ID, true).await
     }
-
-    /// It goes where a new conversation would.
-    fn heartbeat_thread(&self) -> Thread {
-        Thread { remote: Some(self.default_model().destination().is_some()), ..Thread::default() }
-    }
 }
 
 fn needs_larger_model() -> Problem {
@@ -159,12 +152,9 @@ pub async fn beat(assistant: &Assistant, is_asked_for: bool) -> Result<Option<St
     if marks.is_subset(&seen) && !is_asked_for {
         return Ok(None);
     }
-    let (mut chain, consents) = (
-        assistant.router.background_chain(&assistant.heartbeat_thread())?,
-        assistant.store.consents()?,
-    );
-    let first = chain.first().cloned().ok_or_else(needs_larger_model)?;
-    chain.retain(|model| model.destination().is_none_or(|to| consents.get(&to) == Some(&true)));
+    let first =
+        assistant.router.unasked_chain()?.first().cloned().ok_or_else(needs_larger_model)?;
+    let mut chain = calling::chain_for(assistant, Matter::Notes)?;
     if chain.is_empty() {
         let message = format!(
             "The heartbeat reads your notes, which may not go to {}; run `lantern memory share yes`.",
@@ -178,6 +168,7 @@ pub async fn beat(assistant: &Assistant, is_asked_for: bool) -> Result<Option<St
     let now = assistant.clock.now().strftime("%A %-d %B %Y, %H:%M").to_string();
     let material = json!({ "now": now, "context": context, "you_have_said": said }).to_string();
     let prompt = Prompt::plain(
+        Purpose::Heartbeat,
         &format!("{}\n\n{}", assistant.heartbeat()?.prompt, PROMPTS.heartbeat_rules),
         &material,
     );

@@ -24,6 +24,8 @@ pub struct Herald {
     /// The words, and since when.
     ring: Option<(String, Instant)>,
     rung: Vec<NoticeId>,
+    /// It is the orb of the desktop that is watched, so suggestions are said here.
+    pub is_at_desktop: bool,
 }
 
 pub enum Call {
@@ -52,6 +54,7 @@ impl Herald {
             speaking: None,
             ring: None,
             rung: Vec::new(),
+            is_at_desktop: false,
         }
     }
 
@@ -120,6 +123,7 @@ impl Herald {
     }
 
     fn claim(&mut self) -> Result<Option<Call>, Problem> {
+        let is_busy = self.assistant.is_user_busy();
         let (mut room, now) = (locked(&self.assistant.delivery.room), self.assistant.clock.now());
         let mut notices =
             self.assistant.store.read(|ledger| ledger.notices_before(Stage::Mentioned))?;
@@ -128,12 +132,15 @@ impl Herald {
             let is_over = matches!(notice.kind, Kind::Routine | Kind::Heartbeat)
                 && !is_today
                 && !notice.is_fresh(now.timestamp());
-            !is_over
+            let can_wait = !matches!(notice.kind, Kind::Timer | Kind::Alarm);
+            !(is_over || is_busy && can_wait)
                 && !room.claimed.contains(&notice.id)
                 && room.seat_for(notice) == Some(self.seat)
         });
         if notices.is_empty() {
-            return Ok(None);
+            drop(room);
+            let script = if self.is_at_desktop { self.assistant.speak_up()? } else { None };
+            return Ok(script.map(|script| Call::Bulletin { script, rings: false }));
         }
         let bulletin = Bulletin::of(notices, &now, false);
         room.claimed.extend(bulletin.notices());

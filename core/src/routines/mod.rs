@@ -19,6 +19,7 @@ use std::collections::BTreeMap;
 pub(crate) use bulletin::Bulletin;
 pub use delivery::{Delivery, Desktop, Message};
 pub(crate) use delivery::{Notice, NoticeId, Stage};
+pub(crate) use engine::fire;
 #[cfg(test)]
 pub(crate) use engine::tick;
 pub(crate) use flow::Progress;
@@ -160,6 +161,9 @@ impl Routine {
         match self.next {
             Some(next) => say!(due, title = self.title(), when = wording::moment(next, now)),
             None if self.paused => say!(held, title = self.title()),
+            None if self.schedule.trigger().is_some() => {
+                say!(due, title = self.title(), when = self.schedule.words)
+            }
             None => format!("your {}", self.title()),
         }
     }

@@ -9,6 +9,8 @@ use rrule::RRuleSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::activity::Trigger;
+
 /// No clock change moves a time by more than this.
 const LONGEST_SHIFT: SignedDuration = SignedDuration::from_hours(24);
 
@@ -49,6 +51,8 @@ pub enum Pattern {
     Cron {
         line: String,
     },
+    /// It has no slots, and fires when the desktop shows an app or a site.
+    Whenever(Trigger),
 }
 
 impl Schedule {
@@ -71,6 +75,23 @@ impl Schedule {
         })
     }
 
+    pub(crate) fn whenever(trigger: Trigger, zone: &TimeZone) -> Self {
+        Self {
+            words: trigger.in_words(),
+            pattern: Pattern::Whenever(trigger),
+            zone: zone.clone(),
+            until: None,
+        }
+    }
+
+    /// What it is still waiting to see.
+    pub(crate) fn trigger(&self) -> Option<&Trigger> {
+        match &self.pattern {
+            Pattern::Whenever(trigger) if self.until.is_none() => Some(trigger),
+            _ => None,
+        }
+    }
+
     pub fn repeats(&self) -> bool {
         !matches!(self.pattern, Pattern::Once { .. })
     }
@@ -80,6 +101,7 @@ impl Schedule {
         let local = self.zone.to_datetime(time);
         let slots: Box<dyn Iterator<Item = Timestamp>> = match &self.pattern {
             Pattern::Once { at } => Box::new([*at].into_iter()),
+            Pattern::Whenever(_) => Box::new(std::iter::empty()),
             Pattern::Interval { from, seconds } => {
                 let passed = (from.duration_until(time).as_secs() / seconds).max(0);
                 Box::new((passed..).map_while(move |count| {

@@ -7,12 +7,12 @@ use jiff::{SignedDuration, Timestamp};
 use lantern_protocol::Problem;
 use tokio::sync::{Notify, Semaphore};
 
-use super::engine::{self, WRONG_CLOCK};
-use super::flow;
+use super::{engine, flow};
 use crate::{Assistant, blocking};
 
 /// A sleep does not count the time that the machine is suspended, so the clock is read this often.
 const RECHECK: Duration = Duration::from_secs(1);
+const TIDY: SignedDuration = SignedDuration::from_hours(1);
 const FLOWS_AT_ONCE: usize = 4;
 /// What has had its last run stays in history for this long.
 const KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -68,7 +68,7 @@ impl Assistant {
     /// Gives how long to sleep.
     async fn look_at_clock(&self, tidied: &mut Option<Timestamp>) -> Result<Duration, Problem> {
         let (assistant, now) = (self.clone(), self.clock.now().timestamp());
-        if tidied.is_none_or(|at| at.duration_until(now).abs() > WRONG_CLOCK) {
+        if tidied.is_none_or(|at| at.duration_until(now).abs() > TIDY) {
             let assistant = self.clone();
             blocking(move || assistant.tidy(now)).await?;
             *tidied = Some(now);
@@ -97,6 +97,9 @@ impl Assistant {
     }
 
     fn tidy(&self, now: Timestamp) -> Result<(), Problem> {
+        if let Err(problem) = self.prune_activity() {
+            tracing::warn!("Old activity was not pruned. {problem}");
+        }
         Ok(self.store.write(|ledger| {
             engine::rewind(ledger, now)?;
             ledger.remove_routines_ended_before(now.checked_sub(KEPT).unwrap_or(Timestamp::MIN))

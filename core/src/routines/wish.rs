@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kind, Preset, Routine, Schedule, Step, presets, steps};
 use crate::Assistant;
+use crate::activity::Trigger;
 use crate::text::{one_line, visible, without_keys};
 use crate::understanding::{Flaw, Purpose, Setting, Slots, When, corrected, understand};
 use crate::wording::{self, listed, say};
@@ -28,7 +29,7 @@ pub struct Wish {
     #[serde(alias = "command")]
     pub task: Option<String>,
     pub steps: Option<Vec<Step>>,
-    /// In words, as ISO 8601, or as a cron line.
+    /// In words, as ISO 8601, as a cron line, or as "whenever I open Figma".
     pub when: Option<String>,
     pub zone: Option<String>,
     /// A timer's length.
@@ -65,6 +66,9 @@ impl Wish {
         );
         let (now, zone) = (setting.now.timestamp(), setting.now.time_zone());
         let exact = text.parse().ok().map(|at: Timestamp| Schedule::once(at, zone));
+        if let Some(trigger) = Trigger::read(text, &setting) {
+            return Ok(Schedule::whenever(trigger, zone));
+        }
         match exact.or_else(|| Schedule::cron(text, zone)) {
             Some(schedule) if schedule.after(now).next().is_none() => Err(Flaw::Passed),
             Some(schedule) => Ok(schedule),
@@ -264,7 +268,10 @@ impl Drafted {
         };
         let (when, lead) = (routine.when(now), if task.is_empty() { "" } else { ": " });
         let length = wording::length(routine.seconds.unwrap_or_default());
-        caveat.clone()
+        let is_for_site = routine.schedule.trigger().is_some_and(|trigger| trigger.is_site);
+        let site_caveat = if is_for_site { say!(site_caveat) + " " } else { String::new() };
+        site_caveat
+            + caveat
             + &match routine.kind {
                 Kind::Timer if !routine.steps.is_empty() => {
                     say!(command_started, length = length, command = routine.name)

@@ -26,6 +26,7 @@ pub enum Key {
     /// A fingerprint of each line that the interview wrote.
     InterviewLines,
     SpeaksUp,
+    Summarised,
 }
 
 impl Store {

@@ -7,6 +7,8 @@ mod ledger;
 mod notices;
 mod routines;
 mod runs;
+mod spans;
+mod suggestions;
 mod threads;
 mod turns;
 mod usage;
@@ -15,6 +17,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
 
 pub use calls::{CallId, StoredCall};
+pub use consents::Matter;
 use lantern_config::{FileError, lock_beside};
 use lantern_protocol::{Code, Problem};
 pub(crate) use ledger::{Key, Ledger};
@@ -27,8 +30,11 @@ pub use threads::Thread;
 pub use turns::{Ending, Turn, TurnId};
 pub use usage::{Spending, UsageRecord};
 
-const MIGRATIONS: &[M] =
-    &[M::up(include_str!("migrations/1.sql")), M::up(include_str!("migrations/2.sql"))];
+const MIGRATIONS: &[M] = &[
+    M::up(include_str!("migrations/1.sql")),
+    M::up(include_str!("migrations/2.sql")),
+    M::up(include_str!("migrations/3.sql")),
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

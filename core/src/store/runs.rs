@@ -82,6 +82,12 @@ impl Ledger<'_> {
         self.execute("DELETE FROM runs WHERE id = ?", [id]).map(drop)
     }
 
+    /// With its output and its notices, if that is a run's thread.
+    pub fn remove_run_of(&self, thread: &str) -> Result<(), Error> {
+        self.execute("DELETE FROM runs WHERE id = (SELECT run FROM threads WHERE id = ?)", [thread])
+            .map(drop)
+    }
+
     pub fn remove_missed_runs_after(&self, routine: &str, time: Timestamp) -> Result<(), Error> {
         let remove = "DELETE FROM runs WHERE routine = ? AND due > ? AND status = 'missed'";
         self.execute(remove, params![routine, time.as_millisecond()]).map(drop)

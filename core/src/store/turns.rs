@@ -1,6 +1,6 @@
 //! What was said, and what was answered.
 
-use jiff::ZonedDateTime;
+use jiff::{Timestamp, ZonedDateTime};
 use lantern_config::data::PROMPTS;
 use lantern_protocol::{Code, Problem};
 use rusqlite::{Connection, Params, params};
@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::json_in;
-use super::{Error, Store, StoredCall, calls, name_of, named, stamp, threads};
+use super::{Error, Matter, Store, StoredCall, calls, name_of, named, stamp, threads};
 use crate::script::Script;
 use crate::{Request, ThreadId};
 
@@ -45,16 +45,24 @@ pub struct Turn {
     pub at: String,
     #[serde(skip)]
     pub sealed: bool,
+    /// Set if its reply tells of the desktop.
+    #[serde(skip)]
+    pub(crate) shows: Option<Matter>,
     /// Lantern's own words in the reply, in full even if it was cut short.
     #[serde(skip)]
     pub(crate) script: Option<Script>,
 }
 
 impl Turn {
+    pub(crate) fn hides_activity(&self, shared: &[Matter]) -> bool {
+        self.shows.is_some_and(|matter| !shared.contains(&matter))
+    }
+
     /// The reply as a model may read it.
-    pub(crate) fn reply_for_model(&self, may_share: bool) -> &str {
-        let is_withheld =
-            !may_share && self.script.as_ref().is_some_and(|script| script.is_private);
+    pub(crate) fn reply_for_model(&self, shared: &[Matter]) -> &str {
+        let is_withheld = self.hides_activity(shared)
+            || (!shared.contains(&Matter::Notes)
+                && self.script.as_ref().is_some_and(|script| script.is_private));
         if is_withheld { &PROMPTS.stand_ins.read_out } else { &self.reply }
     }
 }
@@ -113,6 +121,23 @@ impl Store {
         let update = "UPDATE turns SET script = ? WHERE id = ? AND NOT sealed";
         self.connection().execute(update, params![serde_json::json!(script), turn])?;
         Ok(())
+    }
+
+    pub(crate) fn note_shown(&self, turn: TurnId, matter: Matter) -> Result<(), Error> {
+        self.connection()
+            .execute("UPDATE turns SET shows = ? WHERE id = ?", params![name_of(matter), turn])?;
+        Ok(())
+    }
+
+    pub(crate) fn turns_showing_activity(&self, since: Timestamp) -> Result<Vec<Turn>, Error> {
+        self.select("shows IS NOT NULL AND at >= ?", [format!("{since:.3}")])
+    }
+
+    pub(crate) fn turns_of_runs_showing(&self) -> Result<Vec<Turn>, Error> {
+        self.select(
+            "shows IS NOT NULL AND thread IN (SELECT id FROM threads WHERE run IS NOT NULL)",
+            [],
+        )
     }
 
     /// Ends the turns that a crash left open.
@@ -189,6 +214,7 @@ impl Store {
                 outcome: named(row, "outcome")?,
                 at: row.get("at")?,
                 sealed: row.get("sealed")?,
+                shows: named(row, "shows")?,
                 script: json_in(row, "script")?,
             })
         })?;

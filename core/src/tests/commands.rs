@@ -199,7 +199,7 @@ async fn what_lantern_read_out_reaches_a_remote_model_only_with_consent() {
     ])
     .await;
     assert!(!rig.model.has_read("telescope"));
-    rig.assistant.store.set_consent("cloud", true).unwrap();
+    rig.assistant.store.set_consent(crate::store::Matter::Notes, "cloud", true).unwrap();
     rig.say("t", "Why?").await;
     assert!(rig.model.has_read("telescope"));
 }
@@ -210,7 +210,7 @@ async fn the_voice_keeps_its_manner_and_a_pause_its_silence_across_a_restart() {
     rig.add(json!({ "sentence": "Remind me at 11 to stretch" }));
     rig.expect(&[
         ("Slower, please.", "Like this, then."),
-        ("Start watching.", "My light is on."),
+        ("Start watching.", "My light is on. But only the orb watches, and it is not open."),
         (
             "Pause.",
             "Paused. Until you say resume, that silences your reminder “stretch”, today at 11 AM.",

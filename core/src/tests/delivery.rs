@@ -16,7 +16,7 @@ fn socket(rig: &Rig, name: &str) -> Dialogue {
 }
 
 /// What is said unasked within this many seconds, if anything is.
-async fn listen(dialogue: &mut Dialogue, seconds: u64) -> Option<String> {
+pub async fn listen(dialogue: &mut Dialogue, seconds: u64) -> Option<String> {
     let text = loop {
         if let Cue::Due { text, .. } =
             timeout(Duration::from_secs(seconds), dialogue.cue(true)).await.ok()?

@@ -47,7 +47,7 @@ async fn it_needs_consent_stops_on_a_refused_key_and_can_be_fired_with_another_p
     rig.write("memory/context.md", "Moving house.\n");
     assert_eq!(calls_in(&rig, 1).await, 0);
     assert!(rig.assistant.heartbeat().unwrap().last_error.unwrap().contains("memory share"));
-    rig.assistant.store.set_consent("cloud", true).unwrap();
+    rig.assistant.store.set_consent(crate::store::Matter::Notes, "cloud", true).unwrap();
     rig.model.then([fail(Code::ModelAuth)]);
     assert_eq!(calls_in(&rig, 5).await, 1);
     let changed = rig

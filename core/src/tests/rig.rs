@@ -208,6 +208,7 @@ pub fn lineup(models: &[&Arc<Scripted>]) -> Lineup {
         fast: all[0].clone(),
         default: all[1].clone(),
         hard: all[2].clone(),
+        vision: Some(all[1].clone()).filter(|model| !model.is_small()),
         fallbacks: all[3..].to_vec(),
         named: Box::new(move |name| {
             let found = all.iter().find(|model| model.describe() == name).cloned();

@@ -2,18 +2,20 @@
 
 use std::time::Duration;
 
+use jiff::civil::Date;
 use lantern_config::data::PROMPTS;
-use lantern_protocol::{CallStatus, Category, Risk};
+use lantern_protocol::{CallStatus, Category, Problem, Risk};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Entry, Job, Reach, Refusal, Scene, Tool, entry, quoted};
-use crate::files;
+use crate::activity::log;
 use crate::forgetting::Forgetting;
 use crate::memory::{Found, Query, passages};
 use crate::store::Turn;
 use crate::text::{count, one_line};
 use crate::wording::{FEW, few, say};
+use crate::{Assistant, ThreadId, files};
 
 pub const FORGET: &str = "forget";
 const KNOWN: &str = "I know that already.";
@@ -114,7 +116,7 @@ impl Tool for Recall {
     }
 }
 
-/// What is on record of one day: its daily log, and what the user talked to you about.
+/// What is on record of one day: its daily log, and what the user talked to you about. For their desktop, use `activity`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Recap {
@@ -136,43 +138,38 @@ impl Tool for Recap {
         };
         let (assistant, own) = (assistant.clone(), thread.clone());
         Ok(Self::blocking_job(format!("look back at {name}"), move || {
-            let paths = &assistant.paths;
-            let log = files::read(&files::inside(
-                paths,
-                &paths.memory(),
-                format!("daily/{day}.md").as_ref(),
-            )?)?
-            .unwrap_or_default();
-            let lines =
-                passages::split(&log).into_iter().filter(|line| !line.text.starts_with('#'));
-            let lines: Vec<_> = lines
-                .map(|line| passages::bare(line.text).trim_end_matches('.').to_owned())
-                .collect();
-            let mut threads = assistant.store.threads(None, RECAP_THREADS)?;
-            let is_then = |at: &String| {
-                at.parse().is_ok_and(|at| now.time_zone().to_datetime(at).date() == day)
-            };
-            threads.retain(|thread| {
-                thread.id != own.as_str()
-                    && !crate::ThreadId::is_a_guests(&thread.id)
-                    && thread.remote.is_some()
-                    && is_then(&thread.created_at)
-            });
-            let topics = few(threads.iter().rev().map(|thread| quoted(&thread.title)), FEW, "and");
-            let log = (!lines.is_empty()).then(|| {
-                say!(recap_log, day = name, lines = few(lines.into_iter(), 4 * FEW, "and"))
-            });
-            let sentences: Vec<_> = log
-                .into_iter()
-                .chain((!topics.is_empty()).then(|| say!(recap_talk, topics = topics)))
-                .collect();
-            Ok(if sentences.is_empty() {
-                say!(recap_nothing, day = name)
-            } else {
-                sentences.join(" ")
-            })
+            Ok(recap(&assistant, &own, day, &name)?
+                .unwrap_or_else(|| say!(recap_nothing, day = name)))
         }))
     }
+}
+
+/// The day's log, and its conversations other than `own`.
+pub(super) fn recap(
+    assistant: &Assistant,
+    own: &ThreadId,
+    day: Date,
+    name: &str,
+) -> Result<Option<String>, Problem> {
+    let now = assistant.clock.now();
+    let log = files::read(&log::path_of(&assistant.paths, day)?)?.unwrap_or_default();
+    let lines = passages::split(&log).into_iter().filter(|line| !line.text.starts_with('#'));
+    let lines: Vec<_> =
+        lines.map(|line| passages::bare(line.text).trim_end_matches('.').to_owned()).collect();
+    let mut threads = assistant.store.threads(None, RECAP_THREADS)?;
+    let is_then =
+        |at: &String| at.parse().is_ok_and(|at| now.time_zone().to_datetime(at).date() == day);
+    threads.retain(|thread| {
+        thread.id != own.as_str()
+            && !ThreadId::is_a_guests(&thread.id)
+            && thread.remote.is_some()
+            && is_then(&thread.created_at)
+    });
+    let topics = few(threads.iter().rev().map(|thread| quoted(&thread.title)), FEW, "and");
+    let log = (!lines.is_empty())
+        .then(|| say!(recap_log, day = name, lines = few(lines.into_iter(), 4 * FEW, "and")));
+    let talk = (!topics.is_empty()).then(|| say!(recap_talk, topics = topics));
+    Ok(log.into_iter().chain(talk).reduce(|log, talk| log + " " + &talk))
 }
 
 pub(super) async fn search(

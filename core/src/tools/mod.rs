@@ -1,10 +1,12 @@
 //! The tools. Each file holds those of one subject, and lists them in its `tools`.
 
+mod activity;
 mod agenda;
 mod calculate;
 mod controls;
 pub mod interview;
 mod lists;
+mod look;
 mod memory;
 mod notes;
 mod persona;
@@ -12,6 +14,7 @@ mod plan;
 mod policy;
 mod reschedule;
 mod schedule;
+mod suggestion;
 mod timers;
 mod web;
 
@@ -19,9 +22,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+pub use activity::{FORGET_ACTIVITY, is_beyond_desktop};
 use futures_util::future::BoxFuture;
 use lantern_config::Tools;
 use lantern_protocol::{Code, Excerpt, Problem, Risk, Rule, Scope, Scopes, ThreadOptions};
+pub use look::LOOK;
 pub use memory::{FORGET, remembered_in};
 pub use notes::written_in;
 pub use policy::{Standing, rule_for};
@@ -30,10 +35,11 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+pub use suggestion::offer as offer_suggestion;
 
 use crate::model::{Call, ToolSpec};
 use crate::script::Offer;
-use crate::store::TurnId;
+use crate::store::{Matter, TurnId};
 use crate::text::one_line;
 use crate::{Assistant, Caller, ThreadId, blocking};
 
@@ -65,6 +71,7 @@ trait Tool: DeserializeOwned + JsonSchema {
             removes: Vec::new(),
             from_owner: false,
             offer: None,
+            announcement: None,
             work: Box::pin(work),
         }
     }
@@ -98,6 +105,8 @@ type Refusal = Box<dyn std::error::Error + Send + Sync>;
 pub enum Reach {
     Nothing,
     ReadsNotes,
+    ReadsActivity,
+    ReadsScreen,
     Changes,
     /// Changes what is scheduled, and names it.
     Reschedules,
@@ -112,12 +121,17 @@ impl Reach {
         matches!(self, Self::Changes | Self::Reschedules | Self::ChangesPersona | Self::Plans)
     }
 
-    pub fn quotes_notes(self) -> bool {
-        matches!(self, Self::ReadsNotes | Self::Reschedules)
+    pub fn quotes(self) -> Option<Matter> {
+        match self {
+            Self::ReadsNotes | Self::Reschedules => Some(Matter::Notes),
+            Self::ReadsActivity => Some(Matter::Activity),
+            Self::ReadsScreen => Some(Matter::Screen),
+            _ => None,
+        }
     }
 
     pub fn taints(self) -> bool {
-        self.quotes_notes() || self == Self::SendsOut
+        self.quotes().is_some() || self == Self::SendsOut
     }
 }
 
@@ -158,6 +172,8 @@ pub struct Job {
     pub from_owner: bool,
     /// Its result is a question, which the next message may answer.
     pub offer: Option<Offer>,
+    /// Said before it begins.
+    pub announcement: Option<String>,
     pub work: BoxFuture<'static, Result<String, String>>,
 }
 
@@ -213,6 +229,9 @@ impl Registry {
             reschedule::tools,
             agenda::tools,
             lists::tools,
+            activity::tools,
+            suggestion::tools,
+            look::tools,
             controls::tools,
             interview::tools,
             persona::tools,

@@ -26,7 +26,7 @@ struct Schedule {
     /// What to be reminded of, or the question that a routine asks you each time.
     task: Option<String>,
     /// Plain English (`tomorrow at 3 pm`, `every other Tuesday at 9 am until November`), local ISO
-    /// 8601, or a cron line.
+    /// 8601, a cron line, `whenever I open Figma` or `whenever I am on github.com`.
     when: Option<String>,
     #[schemars(skip)]
     preset: Option<String>,

@@ -29,8 +29,11 @@ pub(super) fn promise<T: Tool>(
     let offer = assistant.controls.is_paused().then(|| {
         Offer::of(Order::new("set_presence", json!({ "change": PresenceChange::Resume })))
     });
+    let offer =
+        offer.or_else(|| routine.schedule.trigger().and_then(|_| assistant.offer_to_watch()));
     let (assistant, intent) = (assistant.clone(), format!("set your {}", routine.title()));
-    let work = move || assistant.keep(&routine).map(|()| said + &assistant.warnings(true));
+    let work =
+        move || assistant.keep(&routine).map(|()| said + &assistant.warnings(&routine, true));
     Ok(Job { offer, ..T::blocking_job(intent, work) })
 }
 

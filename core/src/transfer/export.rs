@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::copy;
-use crate::store::Turn;
+use crate::store::{Matter, Turn};
 use crate::{Assistant, ThreadId, files};
 
 #[derive(Default, Serialize)]
@@ -88,13 +88,21 @@ fn write_all(assistant: &Assistant, folder: &Path) -> Result<Exported, Problem> 
         )?;
     }
     let usage = assistant.store.spending_since(jiff::civil::Date::ZERO)?;
-    let records = json!({ "usage": usage, "notes_may_go_to": assistant.store.consents()? });
+    let records = json!({ "usage": usage, "notes_may_go_to": assistant.store.consents(Matter::Notes)?,
+        "activity_may_go_to": assistant.store.consents(Matter::Activity)?,
+        "screenshots_may_go_to": assistant.store.consents(Matter::Screen)?,
+    });
     write_private(&folder.join("records.json"), &format!("{records:#}\n"))?;
     let (routines, runs) = assistant
         .store
         .read(|ledger| Ok((ledger.all_routines()?, ledger.runs(None, u32::MAX)?)))?;
     let routines = json!({ "routines": routines, "runs": runs, "inbox": assistant.inbox()?, "heartbeat": assistant.heartbeat()? });
     write_private(&folder.join("routines.json"), &format!("{routines:#}\n"))?;
+    let (spans, days) = assistant
+        .store
+        .read(|ledger| Ok((ledger.spans_before(None, u32::MAX)?, ledger.tallies()?)))?;
+    let activity = json!({ "spans": spans, "days": days, "suggestions": assistant.suggestions()? });
+    write_private(&folder.join("activity.json"), &format!("{activity:#}\n"))?;
     Ok(exported)
 }
 

@@ -4,6 +4,7 @@ mod grammar;
 mod length;
 mod matcher;
 mod numbers;
+mod period;
 mod report;
 mod sentence;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use lantern_config::Language;
 use length::Length;
 use matcher::{Fact, Matcher, each_place};
+pub use period::Period;
 pub use report::{Report, report};
 use sentence::Places;
 use serde_json::{Map, Value, json};
@@ -141,5 +143,8 @@ fn slots(matcher: &Matcher, facts: &[Fact], setting: &Setting) -> Option<Slots> 
         slots.insert((*field).into(), value);
     }
     let mut phrases = ["when", "at"].into_iter().filter_map(|field| slots.get(field)?.as_str());
-    phrases.all(|phrase| When::read(phrase, setting).is_some()).then_some(slots)
+    let is_read = |phrase| {
+        When::read(phrase, setting).is_some() || by_rule("trigger", phrase, setting).is_some()
+    };
+    phrases.all(is_read).then_some(slots)
 }

@@ -29,9 +29,15 @@ struct Data {
 static DATA: LazyLock<Data> = LazyLock::new(lantern_config::data::orb);
 
 /// Takes the main thread until the orb is quit. `find` gives a client of the gateway, if one is
-/// running, and `opened` is called once the window is there. With no display or GL, macroquad
+/// running, and `opened` is called once the window is there. A satellite's desktop is not watched.
+/// With no display or GL, macroquad
 /// panics, so this wants a process of its own.
-pub fn run(config: Config, find: impl AsyncFn() -> Option<Client> + Send + 'static, opened: fn()) {
+pub fn run(
+    config: Config,
+    is_satellite: bool,
+    find: impl AsyncFn() -> Option<Client> + Send + 'static,
+    opened: fn(),
+) {
     // The title tells the window from every other, until it has been found.
     let title = format!("Lantern {}", std::process::id());
     let platform = Platform {
@@ -63,7 +69,7 @@ pub fn run(config: Config, find: impl AsyncFn() -> Option<Client> + Send + 'stat
         ..Default::default()
     };
     macroquad::Window::from_config(settings, async move {
-        if let Err(error) = screen::show(&title, config, find, opened).await {
+        if let Err(error) = screen::show(&title, config, is_satellite, find, opened).await {
             eprintln!("{error}");
             std::process::exit(1);
         }

@@ -7,6 +7,7 @@ use lantern_audio::tone;
 use lantern_config::Config;
 use lantern_face::devices::{Devices, POLL};
 use lantern_face::{Client, Method, Socket};
+use lantern_observer::{Desktop, Observer};
 use lantern_protocol::{ClientEvent, Mode, PresenceChange, ServerEvent, pcm};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
@@ -33,18 +34,31 @@ pub struct Link {
     /// Goes on with the same conversation after a reconnection.
     thread: Option<String>,
     decoder: pcm::Decoder,
+    /// None on a satellite.
+    desktop: Option<Desktop>,
+    /// There is one exactly while the orb is lit.
+    observer: Option<Observer>,
+    notes: (mpsc::UnboundedSender<String>, mpsc::UnboundedReceiver<String>),
     views: watch::Sender<View>,
     wake: Box<dyn Fn()>,
 }
 
 impl Link {
-    pub fn new(config: Config, views: watch::Sender<View>, wake: Box<dyn Fn()>) -> Self {
+    pub fn new(
+        config: Config,
+        is_satellite: bool,
+        views: watch::Sender<View>,
+        wake: Box<dyn Fn()>,
+    ) -> Self {
         Self {
             mind: Mind::new(
                 config.settings.orb.follow_up,
                 Saved::load(&config.paths).offers_watching,
             ),
             devices: Devices::new(config.settings.devices.clone()),
+            desktop: (!is_satellite).then(|| Desktop::new(&config)),
+            observer: None,
+            notes: mpsc::unbounded_channel(),
             config,
             gateway: None,
             mode: None,
@@ -92,6 +106,7 @@ impl Link {
                     None => return,
                 },
                 Some(frame) = async { Some(self.gateway.as_mut()?.1.next().await) } => self.receive(frame.and_then(Result::ok)).await,
+                Some(note) = self.notes.1.recv() => self.handle(Input::Note(note)).await,
                 _ = ping.tick() => match self.last_frame.elapsed() < PATIENCE {
                     true => self.send(Message::Ping(Default::default())).await,
                     false => self.gateway = None,
@@ -123,7 +138,9 @@ impl Link {
     }
 
     async fn handle(&mut self, input: Input) {
-        for action in self.mind.handle(Instant::now(), input) {
+        let actions = self.mind.handle(Instant::now(), input);
+        self.tend_observer();
+        for action in actions {
             match action {
                 Action::Send(event) => {
                     self.send_sound().await.ok();
@@ -131,6 +148,7 @@ impl Link {
                 }
                 Action::ClearSound => self.devices.clear(),
                 Action::MarkTurn { is_listening } => self.devices.mark_turn(is_listening),
+                Action::Look(id) => self.observer.iter().for_each(|own| own.look(id.clone())),
                 Action::Chime => self.devices.chime(tone::ring),
                 Action::NeverOfferWatching => {
                     Saved::change(&self.config.paths, |saved| saved.offers_watching = false)
@@ -156,6 +174,20 @@ impl Link {
                     self.devices.note = note;
                 }
             }
+        }
+    }
+
+    /// The light comes on before the first capture, and the observer goes before the light does.
+    fn tend_observer(&mut self) {
+        match (&self.desktop, &self.gateway, &self.observer) {
+            _ if !self.mind.is_lit() => self.observer = None,
+            (Some(desktop), Some((client, _)), None) => {
+                self.show();
+                let notes = self.notes.0.clone();
+                self.observer =
+                    Some(desktop.watch(client.clone(), move |note| drop(notes.send(note))));
+            }
+            _ => {}
         }
     }
 

@@ -49,6 +49,7 @@ struct Screen {
 pub async fn show(
     title: &str,
     config: Config,
+    is_satellite: bool,
     find: impl AsyncFn() -> Option<Client> + Send + 'static,
     opened: fn(),
 ) -> Result<(), Error> {
@@ -80,7 +81,9 @@ pub async fn show(
     next_frame().await;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     std::thread::spawn(move || {
-        runtime.block_on(Link::new(config, views, Box::new(move || waker.wake())).run(find, taken));
+        runtime.block_on(
+            Link::new(config, is_satellite, views, Box::new(move || waker.wake())).run(find, taken),
+        );
     });
     opened();
 

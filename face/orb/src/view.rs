@@ -76,6 +76,8 @@ pub struct Words {
     pub not_watching: String,
     pub watch: String,
     pub stop_watching: String,
+    pub noticed: String,
+    pub what_noticed: String,
     pub never_ask: String,
     pub pause: String,
     pub resume: String,

@@ -111,7 +111,13 @@ impl Artifact {
         let (checkpoint, format) = match self.origin.clone() {
             Origin::Given => return Ok(self.path.clone()),
             Origin::Wheel(net, wheel) => {
-                net.record(Purpose::Download, "pip's package index");
+                let to = "pip's package index";
+                net.record(lantern_net::Sending {
+                    purpose: Purpose::Download,
+                    to,
+                    is_local: false,
+                    bytes: None,
+                });
                 tracing::info!("Fetching {} with pip", self.title);
                 let work = work.to_owned();
                 return blocking(move || wheel::fetch(wheel, &work)).await;

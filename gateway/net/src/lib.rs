@@ -8,26 +8,16 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+pub use lantern_protocol::Purpose;
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder};
 pub use reqwest::{Method, RequestBuilder, Response, StatusCode, Upgraded, header, multipart};
 pub use url::Url;
-use url::{Host, Origin};
+use url::{Host, Origin, Position};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Servers and the client both keep an idle connection for longer than this.
 const STILL_OPEN: Duration = Duration::from_secs(30);
-
-/// Why a request is made, for the record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    Download,
-    LanguageModel,
-    Voice,
-    Hearing,
-    Gateway,
-    Page,
-}
 
 /// The root cause alone, since a URL may hold a secret.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -69,11 +59,18 @@ pub struct Net {
 }
 
 type BuiltOnUse = OnceLock<Result<Client, Error>>;
-type Recorder = Arc<dyn Fn(Purpose, &str) + Send + Sync>;
+type Recorder = Arc<dyn Fn(Sending) + Send + Sync>;
+
+/// A request that is about to be made.
+pub struct Sending<'a> {
+    pub purpose: Purpose,
+    pub to: &'a str,
+    pub is_local: bool,
+    pub bytes: Option<usize>,
+}
 
 impl Net {
-    /// `recorder` is told the purpose and the host of each request that leaves this machine.
-    pub fn recording(recorder: impl Fn(Purpose, &str) + Send + Sync + 'static) -> Self {
+    pub fn recording(recorder: impl Fn(Sending) + Send + Sync + 'static) -> Self {
         Self { recorder: Some(Arc::new(recorder)), ..Self::default() }
     }
 
@@ -90,33 +87,43 @@ impl Net {
         fill: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response, Error> {
         let (local, download) = (is_loopback(&url), purpose == Purpose::Download);
-        self.record_url(purpose, &url);
+
         let client = &self.clients[usize::from(local)][usize::from(download)];
         let client =
             client.get_or_init(|| self.build(local, download)).as_ref().map_err(Error::clone)?;
-        Ok(fill(client.request(method, url)).send().await?)
+        let request = fill(client.request(method, url)).build()?;
+        // A form is streamed, and states its length.
+        let stated = || request.headers().get(header::CONTENT_LENGTH)?.to_str().ok()?.parse().ok();
+        let body = request.body().and_then(|body| body.as_bytes().map(<[u8]>::len).or_else(stated));
+        self.record_url(purpose, request.url(), body.unwrap_or_default());
+        Ok(client.execute(request).await?)
     }
 
     /// Does the handshakes now, with an empty request, so that the next one need not.
-    pub fn keep_open(&self, purpose: Purpose, url: &Url) {
+    pub fn keep_open(&self, url: &Url) {
         let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
         if opened.get(&url.origin()).is_none_or(|at| at.elapsed() > STILL_OPEN) {
             opened.insert(url.origin(), Instant::now());
             let (net, url) = (self.clone(), url.clone());
             let with_limit = |request: RequestBuilder| request.timeout(CONNECT_TIMEOUT);
-            tokio::spawn(async move { net.send(purpose, Method::HEAD, url, with_limit).await });
+            tokio::spawn(async move {
+                net.send(Purpose::Handshake, Method::HEAD, url, with_limit).await
+            });
         }
     }
 
-    /// Notes that something left this machine.
-    pub fn record(&self, purpose: Purpose, destination: &str) {
-        self.recorder.iter().for_each(|recorder| recorder(purpose, destination));
+    pub fn record(&self, sending: Sending) {
+        if let Some(recorder) = &self.recorder {
+            recorder(sending);
+        }
     }
 
-    fn record_url(&self, purpose: Purpose, url: &Url) {
-        if !is_loopback(url) {
-            self.record(purpose, url.host_str().unwrap_or_default());
-        }
+    fn record_url(&self, purpose: Purpose, url: &Url, body: usize) {
+        let (to, bytes) = (
+            url.host_str().unwrap_or_default(),
+            url[Position::BeforePath..Position::AfterQuery].len() + body,
+        );
+        self.record(Sending { purpose, to, is_local: is_loopback(url), bytes: Some(bytes) });
     }
 
     fn build(&self, local: bool, download: bool) -> Result<Client, Error> {
@@ -127,7 +134,7 @@ impl Net {
         if download {
             let net = Self { recorder: self.recorder.clone(), ..Self::default() };
             builder = builder.redirect(Policy::custom(move |attempt| {
-                net.record_url(Purpose::Download, attempt.url());
+                net.record_url(Purpose::Download, attempt.url(), 0);
                 Policy::default().redirect(attempt)
             }));
         }
@@ -183,7 +190,7 @@ mod tests {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url: Url = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
         let net = Net::default();
-        (0..3).for_each(|_| net.keep_open(Purpose::LanguageModel, &url));
+        (0..3).for_each(|_| net.keep_open(&url));
         assert_eq!(tokio::runtime::Handle::current().metrics().num_alive_tasks(), 1);
         let mut lines = BufReader::new(listener.accept().await.unwrap().0).lines();
         assert_eq!(lines.next_line().await.unwrap().unwrap(), "HEAD / HTTP/1.1");

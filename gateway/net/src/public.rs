@@ -46,7 +46,7 @@ impl Net {
             let client = builder()
                 .no_proxy()
                 .resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses);
-            self.record_url(Purpose::Page, &url);
+            self.record_url(Purpose::Page, &url, 0);
             let response = client
                 .build()?
                 .get(url.clone())

@@ -53,8 +53,14 @@ impl Event {
 pub struct Connection(BufReader<TcpStream>);
 
 impl Net {
-    pub async fn wyoming(&self, purpose: Purpose, url: &Url) -> io::Result<Connection> {
-        self.record_url(purpose, url);
+    /// `bytes` is how much sound or text will be sent.
+    pub async fn wyoming(
+        &self,
+        purpose: Purpose,
+        url: &Url,
+        bytes: usize,
+    ) -> io::Result<Connection> {
+        self.record_url(purpose, url, bytes);
         Ok(Connection::new(TcpStream::connect(url.authority()).await?))
     }
 }

@@ -1,5 +1,6 @@
 //! Anthropic's Messages API.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use lantern_core::model::{Message, Prompt, ToolChoice};
 use serde_json::{Value, json};
 
@@ -29,6 +30,14 @@ impl Dialect for Anthropic {
             }
             blocks.extend(text_block(aside));
             messages.push(json!({ "role": role, "content": blocks }));
+        }
+        if let Some((picture, last)) = prompt.picture.as_ref().zip(messages.last_mut()) {
+            let source = json!({ "type": "base64", "media_type": "image/jpeg", "data": BASE64_STANDARD.encode(picture.jpeg()) });
+            // The maker advises the picture before the question.
+            last["content"]
+                .as_array_mut()
+                .into_iter()
+                .for_each(|blocks| blocks.insert(0, json!({ "type": "image", "source": source })));
         }
         let system =
             json!([{ "type": "text", "text": prompt.system, "cache_control": breakpoint }]);

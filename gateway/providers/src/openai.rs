@@ -1,5 +1,6 @@
 //! Chat Completions, as OpenAI, DeepSeek, Ollama and llama.cpp serve it.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use lantern_core::model::{Message, Prompt, ToolChoice, Usage};
 use serde_json::{Value, json};
 
@@ -21,6 +22,12 @@ impl Dialect for OpenAi {
         let system = json!({ "role": "system", "content": prompt.system });
         let messages = [system].into_iter().chain(prompt.messages.iter().flat_map(messages));
         let mut body = json!({ "messages": Value::from_iter(messages), "stream_options": { "include_usage": true } });
+        if let Some(picture) = &prompt.picture
+            && let Some(last) = body["messages"].as_array_mut().and_then(|all| all.last_mut())
+        {
+            let url = format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(picture.jpeg()));
+            last["content"] = json!([{ "type": "text", "text": last["content"] }, { "type": "image_url", "image_url": { "url": url } }]);
+        }
         if !prompt.tools.is_empty() {
             body["tools"] = prompt
                 .tools

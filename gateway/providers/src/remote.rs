@@ -11,7 +11,7 @@ use lantern_config::Provider;
 use lantern_config::backend::Remote;
 use lantern_core::model::{LanguageModel, Output, Outputs, Prompt};
 use lantern_net::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
-use lantern_net::{Method, Net, Purpose, Response, is_loopback, join};
+use lantern_net::{Method, Net, Response, is_loopback, join};
 use lantern_protocol::Problem;
 use secrecy::ExposeSecret;
 use serde_json::Value;
@@ -90,7 +90,7 @@ impl RemoteModel {
         }
         let send = async || {
             let url = join(&remote.url, dialect.path().iter().copied());
-            let request = self.net.send(Purpose::LanguageModel, Method::POST, url, |request| {
+            let request = self.net.send(prompt.purpose, Method::POST, url, |request| {
                 request.headers(headers.clone()).json(&body)
             });
             request.await.map_err(Trouble::Unreachable)
@@ -190,7 +190,7 @@ impl LanguageModel for RemoteModel {
 
     fn connect(&self) {
         if !is_loopback(&self.remote.url) {
-            self.net.keep_open(Purpose::LanguageModel, &self.remote.url);
+            self.net.keep_open(&self.remote.url);
         }
     }
 

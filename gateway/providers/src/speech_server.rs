@@ -75,7 +75,9 @@ impl RemoteSpeech {
 
     async fn hear_by_wyoming(&self, sound: &[f32]) -> Result<String, Trouble> {
         let (mut server, rate) = (
-            self.net.wyoming(Purpose::Hearing, &self.server.url).await?,
+            self.net
+                .wyoming(Purpose::Hearing, &self.server.url, sound.len() * size_of::<i16>())
+                .await?,
             SampleRate::HEARING.hertz(),
         );
         server
@@ -90,8 +92,10 @@ impl RemoteSpeech {
     }
 
     async fn speak_by_wyoming(&self, text: &str, rate: SampleRate) -> Result<Vec<f32>, Trouble> {
-        let (mut server, mut request) =
-            (self.net.wyoming(Purpose::Voice, &self.server.url).await?, json!({ "text": text }));
+        let (mut server, mut request) = (
+            self.net.wyoming(Purpose::Voice, &self.server.url, text.len()).await?,
+            json!({ "text": text }),
+        );
         self.server.voice.iter().for_each(|name| request["voice"] = json!({ "name": name }));
         server.write("synthesize", request).await?;
         let (mut sound, mut resampler) = (Vec::new(), None::<Resampler>);

@@ -30,6 +30,9 @@ pub struct Attention {
     presence: Presence,
     first_run: bool,
     speaks_up: bool,
+    /// What cannot be seen on this desktop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limit: Option<String>,
     /// A change, said back.
     #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<String>,
@@ -43,6 +46,7 @@ pub async fn presence(
         presence: *assistant.controls.presence().borrow(),
         first_run,
         speaks_up,
+        limit: assistant.watching_limit(),
         text: None,
     }))
 }

@@ -16,7 +16,7 @@ use crate::Services;
 async fn begin(
     services: &Services,
     access: Access,
-    ChatRequest { message, thread, tier, spoken }: ChatRequest,
+    ChatRequest { message, thread, tier, spoken, look }: ChatRequest,
     attended: bool,
 ) -> Reply<(String, impl Stream<Item = Result<Event, Problem>> + use<>)> {
     let thread = access.thread(thread)?;
@@ -30,6 +30,7 @@ async fn begin(
         services.assistant.converse(Request {
             tier,
             attended,
+            wants_look: look,
             scopes: access.scopes(),
             ..Request::new(thread, message, style)
         })?,
@@ -44,6 +45,14 @@ pub async fn whole(
     let (thread, events) = begin(&services, access, request, false).await?;
     let text = events.map_ok(Event::into_text);
     Ok(Json(ChatReply { reply: text.try_collect().await?, thread }))
+}
+
+pub async fn look(
+    services: State<Services>,
+    access: Extension<Access>,
+    Body(request): Body<ChatRequest>,
+) -> Reply<Json<ChatReply>> {
+    whole(services, access, Body(ChatRequest { look: true, ..request })).await
 }
 
 pub async fn stream(

@@ -17,10 +17,9 @@ use serde::de::DeserializeOwned;
 
 use super::error::{Failure, Reply};
 
-/// JSON, whatever the content type says: `curl -d` calls it a form. No body is an empty object.
-pub struct Body<T>(pub T);
+pub struct Raw(pub Bytes);
 
-impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+impl<S: Send + Sync> FromRequest<S> for Raw {
     type Rejection = Failure;
 
     async fn from_request(request: Request, state: &S) -> Reply<Self> {
@@ -32,6 +31,24 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
                 ),
                 _ => malformed(error),
             })?;
+        Ok(Self(bytes))
+    }
+}
+
+impl OperationInput for Raw {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        Bytes::operation_input(context, operation);
+    }
+}
+
+/// JSON, whatever the content type says: `curl -d` calls it a form. No body is an empty object.
+pub struct Body<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, state: &S) -> Reply<Self> {
+        let Raw(bytes) = Raw::from_request(request, state).await?;
         serde_json::from_slice(if bytes.is_empty() { b"{}" } else { &bytes })
             .map(Self)
             .map_err(malformed)

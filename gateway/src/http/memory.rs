@@ -1,14 +1,12 @@
 //! Searching and forgetting.
 
-use std::collections::BTreeMap;
-
 use axum::Json;
 use axum::extract::{Query, State};
 use axum::response::NoContent;
 use lantern_core::store::Turn;
 use lantern_core::{blocking, memory};
 use lantern_protocol::limits::{HITS, QUERY_CHARS};
-use lantern_protocol::{ForgetReply, ForgetRequest, Hit, MemoryStatus, Verdict};
+use lantern_protocol::{ForgetReply, ForgetRequest, Hit, MemoryStatus};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -75,28 +73,4 @@ pub async fn forget_all(
 ) -> Reply<NoContent> {
     blocking(move || services.assistant.forget_all(scope.keep_notes)).await?;
     Ok(NoContent)
-}
-
-/// Null for a destination that has not been asked about.
-pub async fn sharing(
-    State(services): State<Services>,
-) -> Reply<Json<BTreeMap<String, Option<bool>>>> {
-    let unasked =
-        services.assistant.destinations().into_iter().map(|destination| (destination, None));
-    let answered =
-        services.assistant.store.consents()?.into_iter().map(|(to, granted)| (to, Some(granted)));
-    Ok(Json(unasked.chain(answered).collect()))
-}
-
-/// A yes is for the destinations that are configured now. A no is for all.
-pub async fn share(
-    State(services): State<Services>,
-    Body(Verdict { approve }): Body<Verdict>,
-) -> Reply<Json<BTreeMap<String, Option<bool>>>> {
-    let store = &services.assistant.store;
-    let earlier = store.consents()?.into_keys().filter(|_| !approve);
-    for destination in services.assistant.destinations().into_iter().chain(earlier) {
-        store.set_consent(&destination, approve)?;
-    }
-    sharing(State(services)).await
 }

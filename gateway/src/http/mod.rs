@@ -1,5 +1,6 @@
 //! The HTTP server: its routes behind its guard, and the document that describes them.
 
+mod activity;
 mod attention;
 mod chat;
 mod error;
@@ -7,8 +8,10 @@ mod extract;
 mod guard;
 mod identity;
 mod memory;
+mod observer;
 mod openai;
 mod oversight;
+mod privacy;
 mod routes;
 mod routines;
 mod sockets;

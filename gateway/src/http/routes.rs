@@ -12,8 +12,8 @@ use lantern_protocol::limits::UPLOAD_BYTES;
 use lantern_protocol::{Scope, Transcription};
 
 use super::{
-    attention, chat, guard, identity, memory, openai, oversight, routines, sockets, sound, threads,
-    wake,
+    activity, attention, chat, guard, identity, memory, observer, openai, oversight, privacy,
+    routines, sockets, sound, threads, wake,
 };
 use crate::Services;
 
@@ -71,6 +71,7 @@ fn turns() -> Routes {
     Routes::new()
         .api_route("/chat", post(chat::whole, about("One turn")))
         .api_route("/chat/stream", post(chat::stream, about("One turn, as it is written")))
+        .api_route("/look", post(chat::look, about("One question about the window in front")))
         .api_route("/transcribe", post(sound::transcribe, about("The words in PCM")))
         .api_route("/say", post(sound::say, about("A text as PCM")))
         .api_route("/v1/audio/speech", post(openai::speech, about("A text as MP3, WAV or PCM")))
@@ -84,6 +85,13 @@ fn read_memory() -> Routes {
         .api_route("/memory", get(memory::turns, about("All turns, newest first")))
         .api_route("/memory/search", get(memory::search, about("Search notes and conversations")))
         .api_route("/memory/status", get(memory::status, about("What is indexed")))
+        .api_route("/activity", get(activity::spans, about("The timeline, newest first")))
+        .api_route("/activity/totals", get(activity::totals, about("Time by app and site")))
+        .api_route("/activity/search", get(activity::search, about("Titles that hold some words")))
+        .api_route(
+            "/suggestions",
+            get(activity::suggestions, about("Patterns, with their evidence")),
+        )
         .api_route("/routines", get(routines::list, about("All that is set, soonest first")))
         .api_route("/routines/{id}", get(routines::show, about("One routine")))
         .api_route("/routines/{id}/runs", get(routines::runs, about("Its runs, newest first")))
@@ -120,8 +128,20 @@ fn admin() -> Routes {
         .api_route("/memory", delete(memory::forget_all, about("Forget everything")))
         .api_route("/memory/reindex", post(memory::rebuild, about("Make the index again")))
         .api_route("/memory/forget", post(memory::forget, about("Find some words, or erase them")))
-        .api_route("/memory/sharing", get(memory::sharing, about("Where notes may go")))
-        .api_route("/memory/sharing", post(memory::share, about("Give or take back consent")))
+        .api_route(
+            "/memory/sharing",
+            get(privacy::sharing, about("Where notes or activity may go")),
+        )
+        .api_route("/memory/sharing", post(privacy::share, about("Give or take back consent")))
+        .api_route("/privacy/log", get(privacy::log, about("Each outbound request, oldest first")))
+        .api_route("/activity", delete(activity::forget, about("Forget what was seen in a period")))
+        .api_route("/suggestions/{id}", post(activity::answer, about("Accept or dismiss one")))
+        .api_route("/observer/sights", post(observer::observe, about("What is in front now")))
+        .api_route("/observer/stills", post(observer::still, about("A timed still, as a JPEG")))
+        .api_route(
+            "/observer/looks/{id}",
+            post(observer::picture, about("The JPEG that a `look` frame asked for")),
+        )
         .api_route("/usage", get(oversight::usage, about("Tokens, for 30 days")))
         .api_route("/routines", add)
         .api_route("/routines/{id}", patch(routines::edit, about("Change one")))

@@ -87,6 +87,11 @@ impl Session {
             self.dialogue.interview_on_first_run();
         }
         let mut listen = self.terms.is_orb.then(|| self.services.orbs.subscribe());
+        let mut desktop = futures_util::stream::pending().boxed();
+        if self.terms.is_orb {
+            self.dialogue.sit_at_desktop();
+            desktop = self.services.assistant.desktop_events().boxed();
+        }
         let mut presence = self.services.assistant.controls.presence();
         let at_first = *presence.borrow_and_update();
         let mut wake_word = self.services.assistant.controls.wake_word();
@@ -112,6 +117,7 @@ impl Session {
                 Some(result) = self.jobs.next() => Some(result),
                 cue = self.dialogue.cue(self.engine.is_quiet()) => self.take_cue(socket, cue).await?,
                 Some(()) = async { listen.as_mut()?.changed().await.ok() } => tell(socket, ServerEvent::Listen).await?,
+                Some(event) = desktop.next() => tell(socket, event).await?,
                 Ok(()) = presence.changed() => {
                     let presence = *presence.borrow_and_update();
                     tell(socket, ServerEvent::Presence { presence }).await?

@@ -82,6 +82,8 @@ impl Home {
             .with("LANTERN_TOKEN", TOKEN)
             // Keeps the tests away from the keychain of whoever runs them.
             .with("DBUS_SESSION_BUS_ADDRESS", &format!("unix:path={folder}/bus"))
+            .with("DBUS_SYSTEM_BUS_ADDRESS", &format!("unix:path={folder}/bus"))
+            .with("WAYLAND_DISPLAY", "")
             .with("LANTERN_LLM_URL", "")
             .with("LANTERN_LLM_MODEL", "")
     }

@@ -1,3 +1,5 @@
+#[cfg(all(target_os = "linux", feature = "orb"))]
+pub mod desktop;
 mod home;
 pub mod model;
 mod socket;

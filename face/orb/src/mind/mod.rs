@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use lantern_config::FollowUp;
 use lantern_config::data::DEVICE_NOTES;
+use lantern_config::desktop::DESKTOP;
 use lantern_face::devices::Need;
 use lantern_protocol::{
     ClientEvent, Mode, Outcome, Presence, PresenceChange, ServerEvent, State, is_question,
@@ -41,8 +42,12 @@ pub enum Action {
     Presence(PresenceChange),
     ClearSound,
     Chime,
-    MarkTurn { is_listening: bool },
+    MarkTurn {
+        is_listening: bool,
+    },
     NeverOfferWatching,
+    /// One picture, for the request with this ID.
+    Look(String),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,6 +82,8 @@ pub struct Mind {
     mood: Option<(Expression, Instant)>,
     menu_until: Option<Instant>,
     offers_watching: bool,
+    /// A suggestion waits to be asked for.
+    has_noticed: bool,
     is_quitting: bool,
     actions: Vec<Action>,
 }
@@ -88,6 +95,10 @@ fn is_about_silence(note: &str) -> bool {
 
 fn chip(label: &str, choice: Choice) -> Chip {
     Chip { label: label.into(), choice }
+}
+
+fn asking_what_it_noticed() -> Chip {
+    chip(&DATA.words.what_noticed, Choice::Say(DATA.words.what_noticed.clone()))
 }
 
 impl Mind {
@@ -108,6 +119,7 @@ impl Mind {
             mood: None,
             menu_until: None,
             offers_watching,
+            has_noticed: false,
             is_quitting: false,
             actions: Vec::new(),
         }
@@ -122,7 +134,8 @@ impl Mind {
             Input::Server(event) => self.receive(now, event),
             Input::Disconnected if self.presence.take().is_some() => {
                 (self.state, self.ear, self.choices) = (State::Idle, Ear::Closed, Vec::new());
-                (self.caption, self.is_armed) = (Caption::default(), false);
+                (self.caption, self.is_armed, self.has_noticed) =
+                    (Caption::default(), false, false);
                 self.actions.push(Action::ClearSound);
                 self.note(now, DATA.words.lost.clone());
             }
@@ -191,7 +204,9 @@ impl Mind {
             (_, State::Speaking, _) => Expression::Talking,
             (.., Some((mood, _))) => mood,
             _ if self.ear != Ear::Closed => Expression::Listening,
-            _ if !self.caption.chips.is_empty() => Expression::HasSomethingToSay,
+            _ if self.has_noticed || !self.caption.chips.is_empty() => {
+                Expression::HasSomethingToSay
+            }
             (Some(Presence::Watching), ..) => Expression::Watching,
             (Some(Presence::Resting), ..) => Expression::Calm,
             (Some(Presence::Paused), ..) => Expression::Asleep,
@@ -199,11 +214,15 @@ impl Mind {
         let caption = self.menu_until.map_or_else(|| self.caption.clone(), |_| self.menu());
         View {
             expression,
-            is_lit: self.presence == Some(Presence::Watching),
+            is_lit: self.is_lit(),
             caption,
             is_quitting: self.is_quitting,
             ..View::default()
         }
+    }
+
+    pub fn is_lit(&self) -> bool {
+        self.presence == Some(Presence::Watching)
     }
 
     fn is_at_rest(&self) -> bool {
@@ -224,6 +243,7 @@ impl Mind {
             Some(Presence::Paused) => vec![change(&words.resume, PresenceChange::Resume)],
             None => Vec::new(),
         };
+        chips.splice(..0, self.has_noticed.then(asking_what_it_noticed));
         chips.push(chip(&words.quit, Choice::Quit));
         Caption { chips, is_menu: true, ..Caption::default() }
     }
@@ -255,6 +275,9 @@ impl Mind {
             ];
             self.caption =
                 Caption { note: words.not_watching.clone(), chips, ..Caption::default() };
+        } else if self.has_noticed {
+            let (note, chips) = (DATA.words.noticed.clone(), vec![asking_what_it_noticed()]);
+            self.caption = Caption { note, chips, ..Caption::default() };
         }
     }
 
@@ -342,6 +365,11 @@ impl Mind {
                 self.note(now, problem.message);
             }
             ServerEvent::Listen => self.click(now),
+            ServerEvent::Noticed { is_waiting } => self.has_noticed = is_waiting,
+            ServerEvent::Look { id } => {
+                self.note(now, DESKTOP.notes.looking.clone());
+                self.actions.extend([Action::Chime, Action::Look(id)]);
+            }
         }
     }
 
