@@ -16,7 +16,7 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub(crate) fn find(environment: &Environment) -> Result<Self, Error> {
+    pub fn find(environment: &Environment) -> Result<Self, Error> {
         let folder = |variable: &str, default: fn(BaseDirs) -> PathBuf| {
             let chosen = environment.get(variable).map(expand_tilde);
             let folder = chosen.or_else(|| BaseDirs::new().map(default)).ok_or_else(|| {

@@ -90,7 +90,9 @@ pub fn read(path: &Path) -> Result<Option<String>, Problem> {
 }
 
 fn plain(saved: &str) -> String {
-    saved.trim_start_matches(MARK).replace("\r\n", "\n").replace('\r', "\n")
+    let text = saved.trim_start_matches(MARK);
+    // Looking for one character is many times faster than replacing two.
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
 }
 
 /// Replaces the file with what `edit` makes of its text at this moment, in the same style.

@@ -30,7 +30,7 @@ pub enum Error {
     )]
     WrongCode(String),
     #[error(
-        "The hub was not found ({0}); check the code, and that lan = true in its config.toml, or give its address after --hub."
+        "The hub was not found ({0}); check that it is running with lan = true in its config.toml, and any code that you gave, or give its address after --hub."
     )]
     NoHub(String),
     #[error(transparent)]

@@ -80,7 +80,7 @@ pub async fn talk(
                 None => typing = false,
             },
             _ = poll.tick(), if talk.devices.is_busy() => {}
-            message = talk.socket.next() => talk.received(message.ok_or_else(|| lost("it closed"))?.map_err(lost)?)?,
+            message = talk.socket.next() => talk.received(message.and_then(Result::ok).ok_or_else(|| lost("it closed"))?)?,
         }
         talk.tend_devices().await?;
     }
@@ -197,6 +197,9 @@ impl Talk {
                 if outcome == Outcome::Empty && self.listening != Listening::Always {
                     self.note("I heard no speech.")?;
                 }
+            }
+            ServerEvent::Error(problem) if problem.code == lantern_protocol::Code::Unauthorized => {
+                return Err(problem.into());
             }
             ServerEvent::Error(problem) => self.note(&problem.message)?,
             ServerEvent::Ready { .. }

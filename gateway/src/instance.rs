@@ -30,7 +30,7 @@ impl Instance {
     }
 
     pub fn publish(&self, port: u16) -> Result<(), FileError> {
-        write_private(&self.paths.gateway_port(), &port.to_string())
+        write_private(&self.paths.gateway_port(), port.to_string())
     }
 }
 

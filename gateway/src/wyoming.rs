@@ -23,7 +23,15 @@ pub async fn open(settings: &lantern_config::Wyoming, services: &Services) -> Re
     let address = if is_local { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED };
     let (listener, port) = listener::bind(address, settings.port, "port under [wyoming]").await?;
     tracing::info!("Serving Wyoming on port {port}");
-    let is_listed = move |address: IpAddr| peers.iter().any(|peer| peer.contains(&address));
+    let is_listed = move |address: IpAddr| {
+        let is_listed = peers.iter().any(|peer| peer.contains(&address));
+        if !is_listed {
+            tracing::warn!(
+                "{address} was turned away; add it to peers under [wyoming] to let it in"
+            );
+        }
+        is_listed
+    };
     tokio::spawn(listener::accept(listener, is_listed, move |stream, address| {
         Guest {
             services: services.clone(),

@@ -140,7 +140,7 @@ impl Devices {
     }
 
     fn save(&self, members: &[Member]) -> Result<(), Problem> {
-        Ok(write_private(&self.path, &format!("{:#}\n", serde_json::json!(members)))?)
+        Ok(write_private(&self.path, format!("{:#}\n", serde_json::json!(members)))?)
     }
 
     fn roll(&self) -> MutexGuard<'_, Roll> {

@@ -23,6 +23,6 @@ impl Membership {
     pub fn save(&self, paths: &Paths) -> Result<(), Error> {
         let Self { address, fingerprint, token } = self;
         let json = serde_json::json!({ "address": address, "fingerprint": fingerprint, "token": token.expose_secret() });
-        Ok(write_private(&paths.membership(), &format!("{json:#}\n"))?)
+        Ok(write_private(&paths.membership(), format!("{json:#}\n"))?)
     }
 }

@@ -16,7 +16,7 @@ use std::future::pending;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use lantern_config::{Config, Environment};
+use lantern_config::{Config, Environment, Paths, Settings};
 use lantern_face::terminal::show;
 use lantern_face::{Error, Keyboard, Method, typed, voice};
 use lantern_gateway::doctor::{self, Check};
@@ -35,6 +35,18 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
     let (config, command) = match (loaded, command) {
         (Err(error), Some(Command::Doctor)) => {
             return report(vec![Check::new("settings", Err::<&str, _>(error))], json);
+        }
+        // A mistake in the settings must not keep the light on.
+        (Err(_), Some(command @ Command::Watch { switch: Switch::Off })) => {
+            let environment = Environment::of_this_process();
+            (
+                &Config {
+                    paths: Paths::find(&environment)?,
+                    settings: Settings::default(),
+                    environment,
+                },
+                command,
+            )
         }
         (config, None) => return conversation::everything(&config?).await,
         (config, Some(command)) => (&config?, command),

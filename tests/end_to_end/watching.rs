@@ -166,4 +166,7 @@ async fn an_empty_desktop_and_an_idle_one_are_states_of_their_own() {
     })
     .await;
     assert_eq!(home.json(&["activity"]).await, json!([]));
+
+    fs::write(home.path("config.toml"), "[watching]\nexclude_apps = 'Signal'").unwrap();
+    assert_eq!(home.run(&["watch", "off"]).await.success(), "My light is off.");
 }

@@ -63,7 +63,8 @@ impl Assistant {
         if self.activity.unchanged_since(epoch).is_none() || !self.controls.is_watching() {
             return Err(say!(not_watching));
         }
-        let picture = Some(answer.ok_or_else(|| say!(look_failed))??);
+        let answer = answer.ok_or_else(|| say!(look_failed))?;
+        let picture = Some(answer.map_err(|reason| say!(look_not_taken, reason = reason))?);
         let prompt =
             Prompt { picture, ..Prompt::plain(Purpose::Screenshot, &PROMPTS.look, question) };
         let answer = calling::ask(self, &mut vec![model], false, |_| prompt.clone(), |_| {}).await;

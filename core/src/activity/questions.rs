@@ -179,6 +179,16 @@ impl Assistant {
         Ok((!places.is_empty()).then_some(text))
     }
 
+    /// The latest two windows.
+    pub(crate) fn tell_of_latest(&self, period: &Period) -> Result<Option<String>, Problem> {
+        let spans = self.store.read(|ledger| ledger.windows(&period.times))?;
+        let mut windows = spans.iter().rev().map(Span::in_words);
+        Ok(windows.next().map(|last| match windows.find(|earlier| *earlier != last) {
+            Some(earlier) => say!(saw_last_two, last = last, earlier = earlier),
+            None => say!(saw_last, last = last),
+        }))
+    }
+
     /// For a model: the windows that were in front for longest, or else lines of the log, in their order.
     pub(crate) fn entries_of(&self, period: &Period) -> Result<Vec<String>, Problem> {
         let zone = self.clock.now().time_zone().clone();

@@ -133,9 +133,8 @@ impl Herald {
                 && !is_today
                 && !notice.is_fresh(now.timestamp());
             let can_wait = !matches!(notice.kind, Kind::Timer | Kind::Alarm);
-            !(is_over || is_busy && can_wait)
-                && !room.claimed.contains(&notice.id)
-                && room.seat_for(notice) == Some(self.seat)
+            let is_held = is_over || (is_busy && can_wait) || room.claimed.contains(&notice.id);
+            !is_held && room.seat_for(notice) == Some(self.seat)
         });
         if notices.is_empty() {
             drop(room);

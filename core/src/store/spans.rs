@@ -51,11 +51,18 @@ impl Ledger<'_> {
         let sum = "SELECT app, site, (sum(part) + 500) / 1000 AS seconds FROM (
                 SELECT app, site, min(end, ?2) - max(start, ?1) AS part FROM spans
                 WHERE state = 'window' AND end > ?1 AND start < ?2
-                UNION ALL SELECT app, site, milliseconds FROM tallies WHERE ?3 AND noon >= ?1 AND noon < ?2
+                UNION ALL SELECT app, site, sum(milliseconds) FROM tallies
+                WHERE ?3 AND noon >= ?1 AND noon < ?2 GROUP BY app, site
             ) GROUP BY app, site HAVING seconds > 0 ORDER BY seconds DESC";
         self.rows(sum, params![start, end, has_days], |row| {
             Ok(Total { app: row.get("app")?, site: row.get("site")?, seconds: row.get("seconds")? })
         })
+    }
+
+    pub fn has_activity(&self, times: &Range<Timestamp>) -> Result<bool, Error> {
+        let any = "SELECT 1 FROM spans WHERE state = 'window' AND end > ?1 AND start < ?2
+                   UNION ALL SELECT 1 FROM tallies WHERE noon >= ?1 AND noon < ?2 LIMIT 1";
+        Ok(!self.rows(any, bounds(times), |_| Ok(()))?.is_empty())
     }
 
     pub fn add_to_tally(

@@ -169,7 +169,8 @@ async fn the_last_minutes_or_some_words_are_forgotten_in_every_file() {
         rig.still().unwrap();
         rig.show(app, title, 300).await;
     }
-    assert!(rig.say("t", "What was I just doing?").await.reply.contains("Canary"));
+    let latest = "You were last on “Canary letter” in Writer, and before that on “Steel tariffs explained” in Wikipedia.";
+    rig.expect(&[("What was I just doing?", latest)]).await;
     rig.expect(&[(
         "Forget the last ten minutes.",
         "I have forgotten what I saw in the last 10 minutes.",
@@ -290,4 +291,15 @@ async fn forgetting_a_period_leaves_the_talk_of_other_times_and_no_part_of_a_lon
     rig.say_and_agree("t", "Forget about canary.").await;
     let log = rig.read("memory/daily/2027-03-06.md");
     assert!(!log.contains("so on") && log.contains("Quarterly"), "{log}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_usual_way_to_stop_it_or_make_it_forget_needs_no_model() {
+    for stop in
+        ["Pause watching.", "Stop watching for ten minutes.", "Stop recording.", "Stop looking."]
+    {
+        let rig = Rig::new("").lit();
+        let forgotten = "I have forgotten what I saw in the last 5 minutes.";
+        rig.expect(&[(stop, "My light is off."), ("Forget what you just saw.", forgotten)]).await;
+    }
 }

@@ -32,6 +32,8 @@ struct Activity {
     about: Option<String>,
     #[schemars(skip)]
     with_notes: Option<bool>,
+    #[schemars(skip)]
+    latest: Option<bool>,
 }
 
 impl Tool for Activity {
@@ -51,6 +53,9 @@ impl Tool for Activity {
                 assistant.tell_of_place(place, &period)?,
                 say!(saw_no_place, name = place, period = period.words),
             ),
+            _ if self.latest == Some(true) => {
+                (assistant.tell_of_latest(&period)?, say!(saw_nothing, period = period.words))
+            }
             _ => (assistant.tell_of_period(&period)?, say!(saw_nothing, period = period.words)),
         };
         let day = period.day.filter(|_| self.with_notes == Some(true) && !is_for_model);
@@ -84,7 +89,10 @@ pub fn is_beyond_desktop(order: &Order, assistant: &Assistant) -> bool {
         Some(Activity { period: Some(period), with_notes: Some(true), .. }) => {
             Period::read(&period, &assistant.clock.now()).is_ok_and(|period| {
                 period.is_several_days()
-                    && assistant.totals(&period, None).is_ok_and(|all| all.is_empty())
+                    && assistant
+                        .store
+                        .read(|ledger| ledger.has_activity(&period.times))
+                        .is_ok_and(|any| !any)
             })
         }
         _ => false,

@@ -81,10 +81,10 @@ fn write_all(assistant: &Assistant, folder: &Path) -> Result<Exported, Problem> 
         let day: String = thread.created_at.chars().take(10).collect();
         let file = conversations.join(format!("{day}-{:04}", exported.conversations));
         let markdown: String = turns.iter().map(as_markdown).collect();
-        write_private(&file.with_extension("md"), &format!("# {}\n{markdown}", thread.title))?;
+        write_private(&file.with_extension("md"), format!("# {}\n{markdown}", thread.title))?;
         write_private(
             &file.with_extension("json"),
-            &format!("{:#}\n", json!({ "thread": thread, "turns": turns })),
+            format!("{:#}\n", json!({ "thread": thread, "turns": turns })),
         )?;
     }
     let usage = assistant.store.spending_since(jiff::civil::Date::ZERO)?;
@@ -92,17 +92,17 @@ fn write_all(assistant: &Assistant, folder: &Path) -> Result<Exported, Problem> 
         "activity_may_go_to": assistant.store.consents(Matter::Activity)?,
         "screenshots_may_go_to": assistant.store.consents(Matter::Screen)?,
     });
-    write_private(&folder.join("records.json"), &format!("{records:#}\n"))?;
+    write_private(&folder.join("records.json"), format!("{records:#}\n"))?;
     let (routines, runs) = assistant
         .store
         .read(|ledger| Ok((ledger.all_routines()?, ledger.runs(None, u32::MAX)?)))?;
     let routines = json!({ "routines": routines, "runs": runs, "inbox": assistant.inbox()?, "heartbeat": assistant.heartbeat()? });
-    write_private(&folder.join("routines.json"), &format!("{routines:#}\n"))?;
+    write_private(&folder.join("routines.json"), format!("{routines:#}\n"))?;
     let (spans, days) = assistant
         .store
         .read(|ledger| Ok((ledger.spans_before(None, u32::MAX)?, ledger.tallies()?)))?;
     let activity = json!({ "spans": spans, "days": days, "suggestions": assistant.suggestions()? });
-    write_private(&folder.join("activity.json"), &format!("{activity:#}\n"))?;
+    write_private(&folder.join("activity.json"), format!("{activity:#}\n"))?;
     Ok(exported)
 }
 

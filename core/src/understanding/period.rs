@@ -27,7 +27,10 @@ impl Period {
             let places = 0..matcher.sentence.words.len();
             matcher.within("past", &places, |facts| Self::of(facts, &matcher, text, now))
         });
-        period.ok_or_else(|| {
+        // "This evening" may be asked about before it has come.
+        let is_past =
+            |period: &Self| now.time_zone().to_datetime(period.times.start).date() <= now.date();
+        period.filter(is_past).ok_or_else(|| {
             Problem::new(Code::BadRequest, say!(unread_period, period = one_line(text, 80)))
         })
     }
@@ -40,6 +43,11 @@ impl Period {
         if let Some(lately) = facts.iter().find(|fact| fact.field == "lately") {
             let length = Length::read(matcher, &lately.places)?;
             let words = say!(in_the_last, length = wording::length(length.seconds));
+            let words = if matches!(length.seconds, 60 | HOUR | DAY) {
+                words.replace(" 1 ", " ")
+            } else {
+                words
+            };
             let times = now.checked_sub(length.span).ok()?.timestamp()..now.timestamp();
             return Some(Self { times, words, day: None });
         }
@@ -120,7 +128,9 @@ mod tests {
         }
         assert!(Period::read("in December", &now).unwrap().times.end < now.timestamp());
         assert!(
-            ["tomorrow", "February 30", ""].iter().all(|text| Period::read(text, &now).is_err())
+            ["tomorrow", "February 30", "2030-01-01", ""]
+                .iter()
+                .all(|text| Period::read(text, &now).is_err())
         );
     }
 }

@@ -15,6 +15,8 @@ const BREATH: f32 = 4.4;
 const BLINK_EVERY: f32 = 4.7;
 const BLINK: f32 = 0.16;
 const RING_PULSE: f32 = 1.3;
+/// Left alone for this long, it rests as long between breaths, since drawing costs more than watching.
+const REST: f32 = 30.0;
 /// Nearer than this, a number has arrived.
 const ARRIVED: f32 = 0.004;
 
@@ -51,6 +53,7 @@ pub struct Animation {
     heard: f32,
     said: f32,
     time: f32,
+    until_rest: f32,
     is_reduced: bool,
 }
 
@@ -73,6 +76,7 @@ impl Animation {
             heard: 0.0,
             said: 0.0,
             time: 0.0,
+            until_rest: REST,
             is_reduced,
         }
     }
@@ -115,12 +119,17 @@ impl Animation {
         let is_lively =
             view.has_ring || matches!(view.expression, Expression::Talking | Expression::Thinking);
         let until_blink = BLINK_EVERY - self.time % BLINK_EVERY;
+        self.until_rest = if is_easing || is_lively { REST } else { self.until_rest - seconds };
         let wait = match () {
             _ if is_easing
                 || is_lively
                 || (view.is_lit && moving > 0.0 && self.time % BLINK_EVERY < BLINK) =>
             {
                 Some(1.0 / 40.0)
+            }
+            _ if view.is_lit && !is_reduced && self.until_rest < 0.0 => {
+                self.until_rest = BLINK_EVERY;
+                Some(REST)
             }
             _ if view.is_lit && !is_reduced => Some(until_blink.min(1.0 / 12.0)),
             _ => None,
@@ -132,6 +141,19 @@ impl Animation {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn left_alone_and_lit_it_draws_few_frames_and_rests_with_open_eyes() {
+        let (mut animation, mut seconds, mut wait) = (Animation::new(false), 0.0, 0.0_f32);
+        let view = View { expression: Expression::Watching, is_lit: true, ..View::default() };
+        for _ in 0..2_000 {
+            let (pose, next) = animation.advance(&view, wait.clamp(0.001, 0.1));
+            wait = next.unwrap();
+            seconds += wait;
+            assert!(wait < 1.0 || pose.eyes_open == 1.0);
+        }
+        assert!(seconds > 800.0, "{seconds}");
+    }
 
     #[test]
     fn every_face_is_closed_eyed_when_dark_and_comes_to_rest_unless_it_is_at_work() {

@@ -40,7 +40,7 @@ impl Saved {
     pub fn change(paths: &Paths, change: impl FnOnce(&mut Self)) {
         let mut saved = Self::load(paths);
         change(&mut saved);
-        write_private(&paths.orb(), &serde_json::json!(saved).to_string()).ok();
+        write_private(&paths.orb(), serde_json::json!(saved).to_string()).ok();
     }
 
     pub fn resize(&mut self, factor: f32) {

@@ -54,6 +54,7 @@ impl Link {
             mind: Mind::new(
                 config.settings.orb.follow_up,
                 Saved::load(&config.paths).offers_watching,
+                is_satellite,
             ),
             devices: Devices::new(config.settings.devices.clone()),
             desktop: (!is_satellite).then(|| Desktop::new(&config)),

@@ -76,6 +76,7 @@ pub struct Words {
     pub not_watching: String,
     pub watch: String,
     pub stop_watching: String,
+    pub revoked: String,
     pub noticed: String,
     pub what_noticed: String,
     pub never_ask: String,

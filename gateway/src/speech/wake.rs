@@ -49,7 +49,7 @@ impl Speech {
             return Err(Problem::new(Code::BadRequest, message));
         }
         let print = blocking(move || Voiceprint::new(&phrase, &takes)).await?;
-        write_private(&self.config.paths.voiceprint(), &serde_json::json!(print).to_string())?;
+        write_private(&self.config.paths.voiceprint(), serde_json::json!(print).to_string())?;
         Ok(count)
     }
 

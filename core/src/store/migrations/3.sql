@@ -17,7 +17,8 @@ CREATE TABLE tallies (
     app TEXT NOT NULL,
     site TEXT NOT NULL,
     milliseconds INTEGER NOT NULL,
-    PRIMARY KEY (noon, app, site)
+    -- In this order a sum by app and site needs no sorting.
+    PRIMARY KEY (app, site, noon)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE suggestions (id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL) STRICT;

@@ -10,7 +10,7 @@ use lantern_config::data::DEVICE_NOTES;
 use lantern_config::desktop::DESKTOP;
 use lantern_face::devices::Need;
 use lantern_protocol::{
-    ClientEvent, Mode, Outcome, Presence, PresenceChange, ServerEvent, State, is_question,
+    ClientEvent, Code, Mode, Outcome, Presence, PresenceChange, ServerEvent, State, is_question,
 };
 
 use crate::DATA;
@@ -82,6 +82,9 @@ pub struct Mind {
     mood: Option<(Expression, Instant)>,
     menu_until: Option<Instant>,
     offers_watching: bool,
+    /// Only the hub's desktop is watched.
+    is_satellite: bool,
+    is_revoked: bool,
     /// A suggestion waits to be asked for.
     has_noticed: bool,
     is_quitting: bool,
@@ -102,7 +105,7 @@ fn asking_what_it_noticed() -> Chip {
 }
 
 impl Mind {
-    pub fn new(follow_up: FollowUp, offers_watching: bool) -> Self {
+    pub fn new(follow_up: FollowUp, offers_watching: bool, is_satellite: bool) -> Self {
         Self {
             follow_up,
             presence: None,
@@ -118,7 +121,9 @@ impl Mind {
             is_question_dropped: false,
             mood: None,
             menu_until: None,
-            offers_watching,
+            offers_watching: offers_watching && !is_satellite,
+            is_satellite,
+            is_revoked: false,
             has_noticed: false,
             is_quitting: false,
             actions: Vec::new(),
@@ -137,7 +142,7 @@ impl Mind {
                 (self.caption, self.is_armed, self.has_noticed) =
                     (Caption::default(), false, false);
                 self.actions.push(Action::ClearSound);
-                self.note(now, DATA.words.lost.clone());
+                self.note(now, self.why_alone().into());
             }
             Input::Disconnected => {}
             Input::Deaf(reason) => {
@@ -225,6 +230,14 @@ impl Mind {
         self.presence == Some(Presence::Watching)
     }
 
+    fn why_alone(&self) -> &'static str {
+        match self {
+            Self { is_revoked: true, .. } => &DATA.words.revoked,
+            Self { has_connected: true, .. } => &DATA.words.lost,
+            _ => &DATA.words.starting,
+        }
+    }
+
     fn is_at_rest(&self) -> bool {
         self.state == State::Idle && self.ear == Ear::Closed
     }
@@ -236,6 +249,9 @@ impl Mind {
                 change(&words.stop_watching, PresenceChange::StopWatching),
                 change(&words.pause, PresenceChange::Pause),
             ],
+            Some(Presence::Resting) if self.is_satellite => {
+                vec![change(&words.pause, PresenceChange::Pause)]
+            }
             Some(Presence::Resting) => vec![
                 change(&words.watch, PresenceChange::Watch),
                 change(&words.pause, PresenceChange::Pause),
@@ -250,9 +266,7 @@ impl Mind {
 
     fn click(&mut self, now: Instant) {
         if self.presence.is_none() {
-            let words = &DATA.words;
-            return self
-                .note(now, if self.has_connected { &words.lost } else { &words.starting }.clone());
+            return self.note(now, self.why_alone().into());
         }
         if self.ear == Ear::Starting
             || (self.state == State::Listening && self.need() != Need::None)
@@ -361,6 +375,7 @@ impl Mind {
             ServerEvent::Clear => self.actions.push(Action::ClearSound),
             ServerEvent::Done { outcome, .. } => self.end_turn(now, outcome),
             ServerEvent::Error(problem) => {
+                self.is_revoked = problem.code == Code::Unauthorized;
                 self.mood = Some((Expression::Trouble, now + 2 * MOOD));
                 self.note(now, problem.message);
             }

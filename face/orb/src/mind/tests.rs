@@ -6,7 +6,7 @@ struct Bench(Mind, Instant);
 
 impl Bench {
     fn new(follow_up: FollowUp, presence: Presence) -> Self {
-        let mut bench = Self(Mind::new(follow_up, true), Instant::now());
+        let mut bench = Self(Mind::new(follow_up, true, false), Instant::now());
         let rate = lantern_protocol::SampleRate::HEARING;
         bench.hear([
             ServerEvent::Ready { in_rate: rate, out_rate: rate, thread: "t".into() },
@@ -169,4 +169,20 @@ fn the_wake_word_keeps_the_microphone_open_only_while_it_is_on_and_there_is_a_ga
     bench.hear([wake_word(true)]);
     bench.give(Input::Disconnected);
     assert!(!bench.wants_microphone());
+}
+
+#[test]
+fn a_satellite_does_not_offer_to_watch_and_says_when_it_is_revoked() {
+    let (mut mind, now) = (Mind::new(FollowUp::Questions, true, true), Instant::now());
+    mind.handle(now, Input::Server(ServerEvent::Presence { presence: Presence::Resting }));
+    for input in [Input::Click, Input::RightClick] {
+        mind.handle(now, input);
+        assert!(mind.view().caption.chips.iter().all(|chip| chip.label != DATA.words.watch));
+    }
+    let revoked =
+        ServerEvent::Error(lantern_protocol::Problem::new(Code::Unauthorized, "Revoked."));
+    for input in [Input::RightClick, Input::Server(revoked), Input::Disconnected, Input::Click] {
+        mind.handle(now, input);
+    }
+    assert_eq!(mind.view().caption.note, DATA.words.revoked);
 }
