@@ -31,6 +31,7 @@ pub struct Prompts {
     pub last_round: String,
     pub summary: String,
     pub condition: String,
+    pub widget: String,
     pub heartbeat: String,
     pub heartbeat_rules: String,
     pub activity: String,

@@ -4,8 +4,10 @@ pub mod backend;
 pub mod catalogue;
 pub mod data;
 pub mod desktop;
+mod editing;
 mod environment;
 mod paths;
+pub mod saved;
 mod settings;
 
 use std::path::{Path, PathBuf};
@@ -46,6 +48,15 @@ fn fix(cause: &io::Error) -> &'static str {
 impl From<FileError> for lantern_protocol::Problem {
     fn from(error: FileError) -> Self {
         Self::new(lantern_protocol::Code::Storage, error)
+    }
+}
+
+impl From<Error> for lantern_protocol::Problem {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::File(error) => error.into(),
+            wrong => Self::new(lantern_protocol::Code::BadRequest, wrong),
+        }
     }
 }
 

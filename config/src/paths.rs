@@ -64,8 +64,21 @@ impl Paths {
         self.home.join("kb")
     }
 
+    /// Among the notes, since those may be on another disk.
+    pub fn trash(&self) -> PathBuf {
+        self.notes().join(".lantern-trash")
+    }
+
+    pub fn widgets(&self) -> PathBuf {
+        self.home.join("widgets")
+    }
+
     pub fn stills(&self) -> PathBuf {
         self.home.join("stills")
+    }
+
+    pub fn still(&self, millisecond: i64) -> PathBuf {
+        self.stills().join(format!("{millisecond}.jpg"))
     }
 
     pub fn keys(&self) -> PathBuf {
@@ -86,6 +99,10 @@ impl Paths {
 
     pub fn paired_devices(&self) -> PathBuf {
         self.home.join("devices.json")
+    }
+
+    pub fn browsers(&self) -> PathBuf {
+        self.home.join("browsers.json")
     }
 
     /// On a satellite, the hub that it is paired with.

@@ -13,7 +13,7 @@ type Waiting = (Approval, oneshot::Sender<bool>);
 #[derive(Clone, Default)]
 pub struct Approvals {
     waiting: Arc<Mutex<Vec<Waiting>>>,
-    shortened: watch::Sender<()>,
+    changed: watch::Sender<()>,
 }
 
 /// A place in the queue. Dropping it withdraws the question.
@@ -29,10 +29,14 @@ impl Approvals {
         locked(&self.waiting).iter().map(|(approval, _)| approval.clone()).collect()
     }
 
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
     /// Whether that question was still waiting.
     pub fn answer(&self, id: &str, approve: bool) -> bool {
         let taken = locked(&self.waiting).extract_if(.., |(approval, _)| approval.id == id).next();
-        self.shortened.send_replace(());
+        self.changed.send_replace(());
         taken.is_some_and(|(_, asker)| asker.send(approve).is_ok())
     }
 
@@ -40,6 +44,7 @@ impl Approvals {
         let (asker, answer) = oneshot::channel();
         let id = approval.id.clone();
         locked(&self.waiting).push((approval, asker));
+        self.changed.send_replace(());
         Asked { queue: self.clone(), id, answer }
     }
 
@@ -49,7 +54,7 @@ impl Approvals {
 
     /// Until the question has left the queue.
     pub(crate) async fn settled(&self, id: &str) {
-        self.shortened.subscribe().wait_for(|()| !self.is_waiting(id)).await.ok();
+        self.changed.subscribe().wait_for(|()| !self.is_waiting(id)).await.ok();
     }
 }
 

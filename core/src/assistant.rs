@@ -213,6 +213,17 @@ impl Assistant {
         Ok(self.store.set_options(thread, options, &self.clock.now())?)
     }
 
+    /// What the thread's next message costs before its own words.
+    pub fn estimate_tokens(&self, id: &ThreadId) -> Result<u32, Problem> {
+        let request = Request::new(id.clone(), String::new(), Style::Written);
+        agent::Agent::estimate_tokens(self, &self.store.thread(id)?.unwrap_or_default(), &request)
+    }
+
+    /// The name of each tool that a model may call, and what it is for.
+    pub fn tools_for_models(&self) -> Vec<(&'static str, &str)> {
+        self.tools.described()
+    }
+
     /// Waits for the work that turns have left running. For a command that is about to end.
     pub async fn finish(&self) {
         self.tasks.close();

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
+use lantern_config::saved::{MARK, in_style_of, plain};
 use lantern_config::{AtPath, FileError, Paths, create_private_folder, lock_beside, write_private};
 use lantern_protocol::limits::NOTE_BYTES;
 use lantern_protocol::{Code, Problem};
@@ -12,7 +13,6 @@ use walkdir::{DirEntry, WalkDir};
 use crate::memory::passages::is_item;
 
 const EXTENSIONS: [&str; 3] = ["md", "markdown", "txt"];
-const MARK: char = '\u{feff}';
 
 pub fn is_note(path: &Path) -> bool {
     path.extension()
@@ -89,10 +89,9 @@ pub fn read(path: &Path) -> Result<Option<String>, Problem> {
     Ok(read_marked(path)?.as_deref().map(plain))
 }
 
-fn plain(saved: &str) -> String {
-    let text = saved.trim_start_matches(MARK);
-    // Looking for one character is many times faster than replacing two.
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
+/// Nothing else in Lantern changes a file for as long as the result is held.
+pub fn hold(paths: &Paths) -> Result<fs::File, FileError> {
+    lock_beside(&paths.home.join("files"))
 }
 
 /// Replaces the file with what `edit` makes of its text at this moment, in the same style.
@@ -101,7 +100,7 @@ pub fn change(
     path: &Path,
     edit: impl FnOnce(Option<&str>) -> Result<String, Problem>,
 ) -> Result<(), Problem> {
-    let _held = lock_beside(&paths.home.join("files"))?;
+    let _held = hold(paths)?;
     let path = &real(path)?;
     let saved = read_marked(path)?;
     let old = saved.as_deref().map(plain);
@@ -113,11 +112,8 @@ pub fn change(
     if read_marked(path)? != saved {
         return Err(changed_meanwhile(path));
     }
-    let saved = saved.unwrap_or_default();
-    let new = if saved.contains("\r\n") { plain(&new).replace('\n', "\r\n") } else { new };
-    let mark = if saved.starts_with(MARK) { MARK.into() } else { String::new() };
     path.parent().map(create_private_folder).transpose()?;
-    Ok(write_private(path, &(mark + &new))?)
+    Ok(write_private(path, in_style_of(&saved.unwrap_or_default(), &new))?)
 }
 
 /// As `change`, only if the file is still as it was `seen`.
@@ -143,7 +139,7 @@ pub fn joined(old: &str, text: &str) -> String {
     format!("{old}{gap}{}\n", text.trim_end())
 }
 
-fn changed_meanwhile(path: &Path) -> Problem {
+pub fn changed_meanwhile(path: &Path) -> Problem {
     let name = path.file_name().unwrap_or_default().display();
     Problem::new(
         Code::Conflict,

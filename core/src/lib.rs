@@ -10,6 +10,7 @@ mod exchange;
 mod files;
 mod forgetting;
 mod hearing;
+pub mod library;
 pub mod memory;
 pub mod model;
 mod persona;
@@ -19,16 +20,18 @@ mod script;
 pub mod store;
 #[cfg(test)]
 mod tests;
-mod text;
+pub mod text;
 mod thread;
 mod tools;
 pub mod transfer;
 pub mod understanding;
-mod wording;
+pub mod widgets;
+pub mod wording;
 pub mod words;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use agent::calling::BYTES_A_TOKEN;
 pub use approvals::Approvals;
 pub use assistant::{Assistant, Caller, Parts, Request, Style, check_message};
 pub use controls::{Controls, Manner};

@@ -31,9 +31,12 @@ pub fn all_files(paths: &Paths) -> impl Iterator<Item = PathBuf> {
 
 /// Gives a new home its folders and files. A file that the user has deleted stays deleted.
 pub fn furnish(paths: &Paths) -> Result<(), Problem> {
-    for (folder, templates) in
-        [(paths.persona(), &PERSONA[..]), (paths.memory(), &MEMORY), (paths.notes(), &[])]
-    {
+    for (folder, templates) in [
+        (paths.persona(), &PERSONA[..]),
+        (paths.memory(), &MEMORY),
+        (paths.notes(), &[]),
+        (paths.widgets(), &[]),
+    ] {
         if folder.symlink_metadata().is_err() {
             create_private_folder(&folder)?;
             for (name, text) in templates {

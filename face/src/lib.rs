@@ -8,6 +8,7 @@ pub mod terminal;
 pub mod typed;
 pub mod voice;
 pub mod wake;
+pub mod window;
 
 pub use client::{Client, Socket};
 pub use lantern_net::{Method, Url};
@@ -33,6 +34,8 @@ pub enum Error {
         "The hub was not found ({0}); check that it is running with lan = true in its config.toml, and any code that you gave, or give its address after --hub."
     )]
     NoHub(String),
+    #[error("No browser could be opened; run `lantern open --print`, and open the link yourself.")]
+    NoBrowser,
     #[error(transparent)]
     Identity(#[from] lantern_identity::Error),
     #[error(transparent)]

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use lantern_config::{Config, Settings};
 use lantern_core::Clock;
-use lantern_identity::{Devices, Signer, card, signer};
+use lantern_identity::{Browsers, Devices, Signer, card, signer};
 use lantern_net::discovery::{host_name, own_addresses};
 use lantern_protocol::{Card, Problem};
 
@@ -13,6 +13,7 @@ use crate::{Error, SystemClock};
 pub struct Hub {
     pub signer: Arc<dyn Signer>,
     pub devices: Devices,
+    pub browsers: Browsers,
     pub settings: Settings,
     pub clock: SystemClock,
     /// Set once it listens on the local network.
@@ -24,6 +25,7 @@ impl Hub {
         Ok(Self {
             signer: signer(&config.paths)?,
             devices: Devices::load(&config.paths)?,
+            browsers: Browsers::load(&config.paths),
             settings: config.settings.clone(),
             clock: SystemClock::new(config),
             lan_port: OnceLock::new(),

@@ -28,15 +28,17 @@ pub fn recorded_net(paths: &Paths, clock: Arc<dyn Clock>) -> Net {
     })
 }
 
-/// Oldest first. A line that a full disk cut short is left out.
-pub fn read(paths: &Paths) -> Result<Vec<Outbound>, Problem> {
+/// The latest, oldest first. A line that a full disk cut short is left out.
+pub fn read(paths: &Paths, most: usize) -> Result<Vec<Outbound>, Problem> {
     let mut requests = Vec::new();
-    for path in [paths.outbound_log().with_added_extension("old"), paths.outbound_log()] {
+    for path in [paths.outbound_log(), paths.outbound_log().with_added_extension("old")] {
         let text = match fs::read_to_string(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => continue,
             read => read.at(&path)?,
         };
-        requests.extend(text.lines().filter_map(|line| serde_json::from_str(line).ok()));
+        let latest = text.lines().rev().filter_map(|line| serde_json::from_str(line).ok());
+        requests.extend(latest.take(most - requests.len()));
     }
+    requests.reverse();
     Ok(requests)
 }

@@ -39,7 +39,11 @@ impl Gateway {
         services.speech.what_leaves().for_each(|note| tracing::info!("{note}"));
         services.assistant.store.close_open_turns()?;
         tokio::spawn(services.assistant.keep_time()?);
-        tokio::spawn(watcher::watch(config.paths.clone(), services.assistant.memory.clone()));
+        tokio::spawn(watcher::watch(
+            config.paths.clone(),
+            services.assistant.memory.clone(),
+            services.changes.clone(),
+        ));
         tokio::try_join!(services.speech.load(), services.load_embedder_if_here().map(Ok))?;
         // Reads the grammar, so that the first turn does not.
         understand("Remind me every day at 9 to look.", &services.assistant.setting());

@@ -49,6 +49,8 @@ pub struct Services {
     pub(crate) embedded: Option<Arc<EmbeddedModel>>,
     /// Each open orb has a receiver, and a change asks it to listen.
     pub(crate) orbs: watch::Sender<()>,
+    /// Changes with any file of the home, the databases included.
+    pub(crate) changes: watch::Sender<()>,
     pub(crate) floor: Arc<Floor>,
     pub(crate) turns: Places,
     pub(crate) sockets: Places,
@@ -96,12 +98,28 @@ impl Services {
             models,
             embedded: is_embedded_used.then_some(embedded),
             orbs: watch::Sender::default(),
+            changes: watch::Sender::default(),
             floor: Arc::default(),
             turns: Places::new(TURNS, "turns are under way"),
             sockets: Places::new(SOCKETS, "sockets are open"),
             upload: Arc::default(),
             embedder: Arc::default(),
         })
+    }
+
+    /// Whether a gateway could start on these settings. Only fetching a speech model shows that it exists.
+    pub(crate) async fn check(&self, config: &Config) -> Result<(), Error> {
+        let (config, _) = keys::fill(config)?;
+        Backends::choose(&config.settings.model, &config.environment)?;
+        let models = Models::new(
+            &config,
+            outbound::recorded_net(&config.paths, self.assistant.clock.clone()),
+        )?;
+        models.embedded()?;
+        for artifact in models.speech()? {
+            artifact.ensure(&Progress::Hidden.bar()).await?;
+        }
+        Ok(())
     }
 
     pub fn name_back_end(&self) {

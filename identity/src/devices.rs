@@ -11,10 +11,9 @@ use lantern_protocol::limits::{DEVICES, GUESSES};
 use lantern_protocol::{Code, Device, Grant, PairRequest, Problem};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, PairingCode, Throttle, Token, check_label, random, read_json};
+use crate::{Error, PairingCode, Throttle, Token, check_label, hashed, random, read_json};
 
 /// A newer code than these many pushes the oldest out.
 const OPEN_CODES: usize = 16;
@@ -146,10 +145,6 @@ impl Devices {
     fn roll(&self) -> MutexGuard<'_, Roll> {
         self.roll.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn hashed(token: &str) -> String {
-    hex::encode(Sha256::digest(token))
 }
 
 #[test]

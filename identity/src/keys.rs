@@ -30,7 +30,7 @@ enum Stored {
 type Keys = BTreeMap<String, Stored>;
 
 /// Each service's name, and its variable.
-fn services() -> impl Iterator<Item = (String, &'static str)> {
+pub fn services() -> impl Iterator<Item = (String, &'static str)> {
     let models =
         key_variables().map(|(provider, name)| (format!("{provider:?}").to_lowercase(), name));
     models.chain([("elevenlabs".into(), "ELEVENLABS_API_KEY")])

@@ -1,5 +1,6 @@
 //! Who Lantern is, and who may talk to it.
 
+mod browsers;
 pub mod card;
 mod code;
 mod devices;
@@ -12,6 +13,7 @@ pub mod tls;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+pub use browsers::Browsers;
 pub use code::PairingCode;
 pub use devices::{Devices, Member};
 use lantern_config::{AtPath, Config, FileError, lock_beside, write_private};
@@ -19,6 +21,7 @@ use lantern_protocol::{Code, Problem};
 pub use membership::Membership;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 pub use signer::{PublicKey, Signer, signer};
 use subtle::ConstantTimeEq;
 pub use throttle::Throttle;
@@ -51,7 +54,11 @@ pub enum Error {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        Self::new(Code::Storage, error)
+        match error {
+            Error::Config(error) => error.into(),
+            Error::UnknownKey(_) | Error::EmptyKey => Self::new(Code::BadRequest, error),
+            _ => Self::new(Code::Storage, error),
+        }
     }
 }
 
@@ -59,6 +66,10 @@ fn random<const BYTES: usize>() -> Result<[u8; BYTES], Error> {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).map_err(Error::Random)?;
     Ok(bytes)
+}
+
+fn hashed(token: &str) -> String {
+    hex::encode(Sha256::digest(token))
 }
 
 /// The text of a file, without what an editor may put around it. None if there is no such file.

@@ -41,6 +41,12 @@ pub enum Command {
         #[arg(long)]
         satellite: bool,
     },
+    /// Open the full window, signed in
+    Open {
+        /// Print the link, which works once, and open nothing
+        #[arg(long)]
+        print: bool,
+    },
     /// Do what a click on the orb does
     Listen,
     /// Answer the five questions of the first run again

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use lantern_config::{Config, Environment, Paths, Settings};
 use lantern_face::terminal::show;
-use lantern_face::{Error, Keyboard, Method, typed, voice};
+use lantern_face::{Error, Keyboard, Method, typed, voice, window};
 use lantern_gateway::doctor::{self, Check};
 use lantern_gateway::{Gateway, Progress, Services, bench};
 use lantern_identity::Token;
@@ -68,6 +68,13 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
                 "The orb needs a display with OpenGL; use `lantern talk` here."
             );
             Ok(())
+        }
+        Command::Open { print: false } => {
+            Ok(window::open(&Connection::running(config).await?.client, None).await?)
+        }
+        Command::Open { print: true } => {
+            let link = window::link(&Connection::running(config).await?.client, None).await?;
+            print(json, &link.url, &link)
         }
         Command::Listen => Ok(Connection::running(config)
             .await?

@@ -18,11 +18,7 @@ use crate::arguments::{self, Details, HeartbeatAction, Routines};
 pub async fn run(config: &Config, client: &Client, action: Routines, json: bool) -> Result<()> {
     let now = SystemClock::new(config).now();
     let line = |routine: &Routine| {
-        let when = match routine.paused {
-            true => format!("paused ({})", routine.schedule.words),
-            false => routine.when(&now).replace(", first ", ", next "),
-        };
-        format!("{}  {}: {when}", routine.id, routine.title())
+        format!("{}  {}: {}", routine.id, routine.title(), routine.standing(&now))
     };
     let (id, wish) = match action {
         Routines::List => {

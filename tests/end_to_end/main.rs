@@ -21,3 +21,4 @@ mod support;
 mod tools;
 mod wake;
 mod watching;
+mod window;

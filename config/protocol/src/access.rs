@@ -140,3 +140,16 @@ pub struct Card {
     #[serde(flatten)]
     pub claims: Claims,
 }
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LinkRequest {
+    /// The page that it leads to, as a path. The home page by default.
+    pub page: Option<String>,
+}
+
+/// Signs one browser in.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct SignInLink {
+    pub url: String,
+}

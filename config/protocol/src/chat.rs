@@ -65,4 +65,8 @@ pub struct ThreadOptions {
     pub plan: bool,
     /// For destructive tools.
     pub dangerous: Option<crate::Rule>,
+    /// It is listed first.
+    pub pinned: bool,
+    /// The file that it is about, such as `kb/plans.md`, which goes with each message.
+    pub note: Option<String>,
 }

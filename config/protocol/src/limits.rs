@@ -49,3 +49,7 @@ pub const STEPS: usize = 50;
 pub const STEP_CHARS: usize = 4_000;
 /// Characters that are kept of a window's title or an app's name.
 pub const TITLE_CHARS: usize = 300;
+/// Bytes in a note's path, and in each part of it.
+pub const PATH_BYTES: (usize, usize) = (1_000, 240);
+pub const WIDGET_BYTES: usize = 64 << 10;
+pub const IMAGE_BYTES: u64 = 32 << 20;

@@ -12,10 +12,11 @@ use lantern_protocol::Problem;
 use regex::Regex;
 
 use crate::files;
+use crate::library::trash;
 use crate::text::pattern;
 
 static ENTRY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^[-*+] ([0-9]{2}:[0-9]{2})[–-]([0-9]{2}:[0-9]{2}) Seen: "));
+    LazyLock::new(|| pattern(r"^[-*+]\s+([0-9]{2}:[0-9]{2})[–-]([0-9]{2}:[0-9]{2})\s+Seen:\s"));
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\\`*_\[\]<>&$~]"));
 static ESCAPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\([[:punct:]])"));
 
@@ -66,12 +67,21 @@ pub fn append(
 
 /// The logs that may have entries at these times, newest first.
 pub fn days(paths: &Paths, times: &Range<Timestamp>, zone: &TimeZone) -> Vec<(Date, PathBuf)> {
-    let (first, last) = (zone.to_datetime(times.start).date(), zone.to_datetime(times.end).date());
     let logs = files::walk(&paths.memory().join("daily"))
         .flatten()
         .filter(|entry| entry.file_type().is_file());
+    among(logs.map(walkdir::DirEntry::into_path), times, zone)
+}
+
+fn among(
+    logs: impl Iterator<Item = PathBuf>,
+    times: &Range<Timestamp>,
+    zone: &TimeZone,
+) -> Vec<(Date, PathBuf)> {
+    let (first, last) = (zone.to_datetime(times.start).date(), zone.to_datetime(times.end).date());
+    // A copy has more after its date.
     let dated = logs.filter_map(|log| {
-        Some((log.file_name().to_str()?.strip_suffix(".md")?.parse().ok()?, log.into_path()))
+        Some((log.file_name()?.to_str()?.strip_suffix(".md")?.get(..10)?.parse().ok()?, log))
     });
     let mut days: Vec<_> = dated
         .filter(|(day, _)| (first.yesterday().unwrap_or(first)..=last).contains(day))
@@ -91,7 +101,9 @@ pub fn remove(
     zone: &TimeZone,
     lost: &mut Vec<String>,
 ) -> Result<(), Problem> {
-    for (day, path) in days(paths, times, zone) {
+    let is_log = |copy: &PathBuf| copy.parent().is_some_and(|own| own.ends_with("memory/daily"));
+    let discarded = among(trash::all_files(paths).filter(is_log), times, zone);
+    for (day, path) in days(paths, times, zone).into_iter().chain(discarded) {
         let mut stays = |line: &&str| {
             let entry = Entry::read(line, day, zone).filter(|entry| overlaps(&entry.times, times));
             entry.map(|entry| lost.push(entry.text)).is_none()

@@ -20,7 +20,7 @@ use futures_util::Stream;
 use jiff::Timestamp;
 use lantern_protocol::ServerEvent;
 pub use look::Picture;
-pub use questions::Seen;
+pub use questions::{Seen, longest_first};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use stills::Still;

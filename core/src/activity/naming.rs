@@ -77,7 +77,7 @@ fn place<'a>(app: &'a str, site: &'a str) -> &'a str {
 
 impl Span {
     /// Its site, or else its app.
-    pub(crate) fn place(&self) -> &str {
+    pub fn place(&self) -> &str {
         place(&self.app, &self.site)
     }
 

@@ -26,7 +26,7 @@ const LATELY: (SignedDuration, usize) = (SignedDuration::from_mins(30), 20);
 const ENTRIES: usize = 50;
 const TERMS: usize = 8;
 
-static WINDOW: LazyLock<Regex> = LazyLock::new(|| pattern(r"“[^”]*” in [^;()]*[^;() ]"));
+static WINDOW: LazyLock<Regex> = LazyLock::new(|| pattern(r"“[^”]*”\sin\s[^;()]*[^;()\s]"));
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Seen {
@@ -35,7 +35,7 @@ pub struct Seen {
     pub text: String,
 }
 
-pub(super) fn longest_first(parts: impl Iterator<Item = (String, i64)>) -> Vec<(String, i64)> {
+pub fn longest_first(parts: impl Iterator<Item = (String, i64)>) -> Vec<(String, i64)> {
     let mut sums = BTreeMap::<String, i64>::new();
     parts.for_each(|(name, seconds)| *sums.entry(name).or_default() += seconds);
     let mut sums: Vec<_> = sums.into_iter().collect();
@@ -67,6 +67,11 @@ impl Assistant {
         let mut totals = self.store.read(|ledger| ledger.totals(&period.times))?;
         totals.retain(|total| place.is_none_or(|place| total.is_in(place)));
         Ok(totals)
+    }
+
+    /// Oldest first.
+    pub fn windows(&self, period: &Period) -> Result<Vec<Span>, Problem> {
+        Ok(self.store.read(|ledger| ledger.windows(&period.times))?)
     }
 
     /// None if nothing at all has been seen.
@@ -164,7 +169,7 @@ impl Assistant {
         let mut text = say!(saw_in_all, length = length, period = period.words, items = items);
         let mut spans = match period.is_several_days() {
             true => Vec::new(),
-            false => self.store.read(|ledger| ledger.windows(&period.times))?,
+            false => self.windows(period)?,
         };
         spans.retain(|span| span.in_words() != span.place());
         if !spans.is_empty() {
@@ -181,7 +186,7 @@ impl Assistant {
 
     /// The latest two windows.
     pub(crate) fn tell_of_latest(&self, period: &Period) -> Result<Option<String>, Problem> {
-        let spans = self.store.read(|ledger| ledger.windows(&period.times))?;
+        let spans = self.windows(period)?;
         let mut windows = spans.iter().rev().map(Span::in_words);
         Ok(windows.next().map(|last| match windows.find(|earlier| *earlier != last) {
             Some(earlier) => say!(saw_last_two, last = last, earlier = earlier),

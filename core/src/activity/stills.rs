@@ -46,6 +46,11 @@ pub(super) fn remove_taken(
 }
 
 impl Assistant {
+    /// When each was taken, newest first.
+    pub fn stills(&self) -> impl Iterator<Item = Timestamp> + use<> {
+        all(&self.paths).into_iter().map(|(at, _)| at)
+    }
+
     /// Only while the timeline has a window in front.
     pub fn keep_still(&self, Still(bytes): Still) -> Result<(), Problem> {
         let present = locked(&self.activity.present);
@@ -54,12 +59,8 @@ impl Assistant {
         {
             return Err(not_watching());
         }
-        let folder = self.paths.stills();
-        create_private_folder(&folder)?;
-        write_private(
-            &folder.join(format!("{}.jpg", self.clock.now().timestamp().as_millisecond())),
-            bytes,
-        )?;
+        create_private_folder(&self.paths.stills())?;
+        write_private(&self.paths.still(self.clock.now().timestamp().as_millisecond()), bytes)?;
         all(&self.paths).iter().skip(KEPT).try_for_each(|(_, path)| remove(path))
     }
 }

@@ -9,7 +9,7 @@ use crate::Assistant;
 use crate::model::{Call, Model, Output, Prompt, Usage};
 use crate::store::{Matter, UsageRecord};
 
-const BYTES_A_TOKEN: usize = 4;
+pub const BYTES_A_TOKEN: usize = 4;
 
 #[derive(Default)]
 pub struct Answer {
@@ -49,7 +49,7 @@ fn check_budget(assistant: &Assistant, prompt: &Prompt) -> Result<(), Problem> {
     Ok(())
 }
 
-fn estimate_tokens(prompt: &Prompt) -> u32 {
+pub fn estimate_tokens(prompt: &Prompt) -> u32 {
     (serde_json::json!(prompt).to_string().len() / BYTES_A_TOKEN) as u32
 }
 

@@ -134,6 +134,19 @@ impl Agent {
         Ok(())
     }
 
+    /// Of the prompt that the thread's next message would be added to.
+    pub fn estimate_tokens(
+        assistant: &Assistant,
+        thread: &Thread,
+        request: &Request,
+    ) -> Result<u32, Problem> {
+        let (chain, draft) =
+            (assistant.router.chain(thread, None, "")?, Draft::new(assistant, request, thread)?);
+        Ok(chain.first().map_or(0, |model| {
+            calling::estimate_tokens(&draft.for_model(model, &[Matter::Notes]).0)
+        }))
+    }
+
     /// None if no model is asked.
     pub fn is_remote(&self) -> Option<bool> {
         self.orders.is_none().then_some(!self.destinations.is_empty())

@@ -1,5 +1,6 @@
 //! Removes text from everywhere that it is kept: files, turns, summaries, the index, free pages.
 
+mod chunk;
 mod units;
 mod wording;
 
@@ -15,12 +16,13 @@ use units::Lost;
 use wording::{Wording, says_the_same};
 
 use crate::activity::Traces;
+use crate::library::trash;
 use crate::memory::sources::{Origin, note_files, read_note, turn_path};
 use crate::memory::{Query, passages, recent};
 use crate::routines::RunId;
 use crate::store::{Turn, TurnId};
 use crate::tools::{remembered_in, written_in};
-use crate::{Assistant, ThreadId, files, persona};
+use crate::{Assistant, ThreadId, files, persona, widgets};
 
 /// A passage this close in meaning may say the same thing.
 const SAME_THING: f32 = 0.72;
@@ -36,6 +38,7 @@ pub struct Forgetting {
     /// By id.
     routines: BTreeMap<String, Excerpt>,
     runs: BTreeMap<RunId, Excerpt>,
+    widgets: BTreeMap<PathBuf, Excerpt>,
     seen: Traces,
     /// The turn that asks, which repeats what it wants forgotten.
     asked: Option<TurnId>,
@@ -84,6 +87,16 @@ impl Forgetting {
             .filter(|run| !plan.routines.contains_key(&run.routine) && wording.matches(&run.output))
         {
             plan.runs.insert(run.id, excerpt(&run.routine, run.output));
+        }
+        for path in widgets::all_files(&assistant.paths).into_values() {
+            let text = files::read(&path).ok().flatten().unwrap_or_default();
+            let text = widgets::Widget::parse(&text).map_or(text, |widget| widget.words());
+            if wording.matches(&text) {
+                plan.widgets.insert(
+                    path.clone(),
+                    Excerpt { path: files::shown_name(&assistant.paths, &path), text },
+                );
+            }
         }
         plan.seen = Traces::of(assistant, |text| wording.matches(text))?;
         // "4417" says nothing alone, under the heading or in the note "Locker code".
@@ -151,6 +164,7 @@ impl Forgetting {
             .chain(self.summaries.values())
             .chain(self.routines.values())
             .chain(self.runs.values())
+            .chain(self.widgets.values())
             .chain(self.seen.excerpts())
             .cloned()
             .collect()
@@ -162,6 +176,7 @@ impl Forgetting {
         // All or nothing, as far as can be known beforehand.
         self.passages.keys().chain([&context]).try_for_each(|path| files::refuse_if_open(path))?;
         self.seen.erase(assistant)?;
+        self.widgets.keys().try_for_each(|path| remove(path))?;
         for (path, lost) in &self.passages {
             files::change(paths, path, |old| Ok(units::without(old.unwrap_or_default(), lost)))?;
             // Its name may say as much as its text did.
@@ -202,7 +217,9 @@ impl Forgetting {
         wanted: impl Fn(&Path, &str, &str) -> bool,
     ) {
         let paths = &assistant.paths;
-        for path in note_files(paths).chain(persona::all_files(paths)) {
+        let discarded =
+            trash::all_files(paths).filter(|path| files::is_note(path) && !path.is_symlink());
+        for path in note_files(paths).chain(persona::all_files(paths)).chain(discarded) {
             // `lantern memory status` names the files that cannot be read.
             let text = read_note(paths, &path).unwrap_or_default();
             let mut passages = units::split(&text);
@@ -224,6 +241,7 @@ impl Forgetting {
                     && text.get(pieces[0].block.clone()).as_ref().is_some_and(is_lost);
                 lost.extend(texts.filter(|text| is_whole || is_lost(text)).map(|text| Lost {
                     heading: heading.into(),
+                    start: None,
                     excerpt: Excerpt { path: files::shown_name(paths, &path), text: text.into() },
                 }));
             }
@@ -309,6 +327,8 @@ impl Assistant {
             paths.prompt_cache(),
             paths.voiceprint(),
             paths.stills(),
+            paths.trash(),
+            paths.widgets(),
             log.with_added_extension("old"),
             log,
         ];

@@ -13,6 +13,8 @@ pub struct Lost {
     /// The same words under another heading are about something else.
     pub heading: String,
     pub excerpt: Excerpt,
+    /// Set if only the one that begins at this byte is meant.
+    pub start: Option<usize>,
 }
 
 /// Passages, with one that is kept a fact to a line cut into its lines.
@@ -52,7 +54,11 @@ fn is_closed(line: &str) -> bool {
 pub fn without(text: &str, lost: &[Lost]) -> String {
     let mut kept = text.to_owned();
     let is_lost = |unit: &&Passage| {
-        lost.iter().any(|own| own.excerpt.text == unit.text && own.heading == unit.heading)
+        lost.iter().any(|own| {
+            own.excerpt.text == unit.text
+                && own.heading == unit.heading
+                && own.start.is_none_or(|start| start == unit.range.start)
+        })
     };
     for unit in split(text).iter().rev().filter(is_lost) {
         let mut range = unit.range.clone();

@@ -109,7 +109,8 @@ impl Shared {
         if !self.path.exists() {
             self.remove_files();
         }
-        let connection = connect(&self.path, &[M::up(include_str!("index.sql"))])?;
+        let connection =
+            connect(&self.path, &[include_str!("index.sql"), include_str!("used.sql")].map(M::up))?;
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         Ok(connection)
     }

@@ -1,5 +1,6 @@
 //! Finds what is relevant among the user's files and past conversations.
 
+mod browse;
 mod index;
 mod indexer;
 pub(crate) mod passages;
@@ -13,7 +14,8 @@ mod vector;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-pub(crate) use index::PassageId;
+pub use browse::{Browsing, Chunk};
+pub use index::PassageId;
 use indexer::{Changes, Indexer};
 use jiff::tz::TimeZone;
 use lantern_config::Paths;
@@ -121,9 +123,12 @@ impl Memory {
     }
 
     pub async fn status(&self) -> Result<MemoryStatus, Problem> {
-        let inner = self.0.clone();
-        blocking(move || inner.index.with(|index| index.status(inner.embedder.get().is_some())))
-            .await
+        let memory = self.clone();
+        blocking(move || memory.status_now()).await
+    }
+
+    pub fn status_now(&self) -> Result<MemoryStatus, Problem> {
+        self.0.index.with(|index| index.status(self.0.embedder.get().is_some()))
     }
 
     pub(crate) fn search_now(&self, query: &Query) -> Result<Vec<Found>, Problem> {

@@ -66,6 +66,22 @@ pub struct Found {
 }
 
 impl Found {
+    /// A file that is given whole, and not from the index.
+    pub(crate) fn of_file(path: String, text: String) -> Self {
+        let (score, cosine, origin) = (f32::MAX, 1.0, Origin::File(path.clone()));
+        let passage = Passage {
+            id: 0,
+            text: text.clone(),
+            topic: String::new(),
+            score,
+            cosine,
+            is_relevant: true,
+            is_secondhand: false,
+        };
+        let hit = Hit { path, text, score, category: Category::Note, date: String::new(), used: 0 };
+        Self { hit, origin, passages: vec![passage] }
+    }
+
     /// As JSON with no "<", a passage cannot close the block that it is in and pass for the user.
     pub(crate) fn for_model(&self) -> String {
         let Hit { path, date, text, .. } = &self.hit;

@@ -59,7 +59,7 @@ pub async fn follow(
         .routine
         .steps
         .iter()
-        .any(|step| matches!(step, Step::Prompt(_) | Step::Condition(_)));
+        .any(|step| matches!(step, Step::Prompt(_) | Step::Condition(_) | Step::Widget(_)));
     let _turn = if asks { assistant.scheduler.turns.acquire().await.ok() } else { None };
     let mut flow = Flow {
         counted: assistant.clock.now().timestamp(),
@@ -125,7 +125,21 @@ impl Flow {
                     return Ok(Status::Running);
                 }
                 Step::Say(text) => text,
-                Step::Prompt(question) => self.ask(question, asker).await?,
+                Step::Prompt(question) => {
+                    let next = self.progress.routine.steps.get(place + 1);
+                    let is_for_widget = matches!(next, Some(Step::Widget(_)));
+                    Some(self.ask(question, asker).await?)
+                        .filter(|_| !is_for_widget)
+                        .unwrap_or_default()
+                }
+                Step::Widget(name) => {
+                    // A model wrote the widget, and so the question.
+                    let question = self.assistant.widget(&name)?.question();
+                    let answer = self
+                        .ask_in(Style::Written, question, Caller::Routine { is_dictated: false })
+                        .await?;
+                    self.assistant.refresh_widget(&name, &answer).map(|()| String::new())?
+                }
                 Step::Action(words) => {
                     let order = self.progress.routine.actions.get(&words).cloned();
                     self.ask(words, order.map_or(asker, Caller::Kept)).await?
@@ -145,6 +159,10 @@ impl Flow {
     }
 
     async fn ask(&self, said: String, caller: Caller) -> Result<String, Problem> {
+        self.ask_in(Style::Spoken, said, caller).await
+    }
+
+    async fn ask_in(&self, style: Style, said: String, caller: Caller) -> Result<String, Problem> {
         let (assistant, run) = (&self.assistant, &self.run);
         let thread = ThreadId::named_or_new(Some(format!("routine-{}-{}", run.routine, run.id)))?;
         assistant
@@ -154,7 +172,7 @@ impl Flow {
         let mut events = pin!(assistant.converse(Request {
             caller,
             attended: false,
-            ..Request::new(thread, said, Style::Spoken)
+            ..Request::new(thread, said, style)
         })?);
         while let Some(event) = events.try_next().await? {
             match event {

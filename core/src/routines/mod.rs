@@ -113,7 +113,7 @@ impl Routine {
     pub(crate) fn check_rights(&self, scopes: &Scopes) -> Result<(), Problem> {
         for step in &self.steps {
             scopes.require(Scope::ReadMemory)?;
-            if matches!(step, Step::Action(_)) {
+            if matches!(step, Step::Action(_) | Step::Widget(_)) {
                 scopes.require(Scope::Approve)?;
             }
         }
@@ -168,6 +168,15 @@ impl Routine {
         }
     }
 
+    /// As `when`, for one that is already kept.
+    pub fn standing(&self, now: &ZonedDateTime) -> String {
+        match self.seconds_left {
+            Some(left) => format!("paused with {} left", wording::length(left)),
+            None if self.paused => format!("paused ({})", self.schedule.words),
+            None => self.when(now).replace(", first ", ", next "),
+        }
+    }
+
     /// Its schedule and its next run.
     pub fn when(&self, now: &ZonedDateTime) -> String {
         let first = self.next.or_else(|| self.schedule.after(now.timestamp()).next());
@@ -194,7 +203,7 @@ impl Routine {
     }
 
     /// Its schedule in words that the grammar reads, with the run that its periods count from.
-    pub(crate) fn phrase(&self, now: &ZonedDateTime) -> Option<String> {
+    pub fn phrase(&self, now: &ZonedDateTime) -> Option<String> {
         let Schedule { pattern, zone, words, .. } = &self.schedule;
         let next =
             self.schedule.after(now.timestamp()).next().map(|next| zone.to_datetime(next).date());

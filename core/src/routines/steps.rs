@@ -27,6 +27,8 @@ pub enum Step {
     Say(String),
     /// A command that the grammar understands.
     Action(String),
+    /// A widget's name. Its data is refreshed, from the answer to the step before if that is a prompt.
+    Widget(String),
 }
 
 /// The steps, and each command among them that Lantern cannot carry out. Those become reminders.
@@ -49,6 +51,8 @@ pub fn read(task: &str, setting: &Setting) -> (Vec<Step>, Vec<String>) {
             slot("step_wait", "seconds").and_then(|own| own.as_u64()?.try_into().ok())
         {
             Step::Delay(seconds)
+        } else if let Some(name) = text("step_widget") {
+            Step::Widget(name)
         } else if action(words, setting).is_some() {
             Step::Action(words.into())
         } else if let Some(task) = text("step_remind") {
@@ -76,6 +80,7 @@ pub fn in_words(steps: &[Step]) -> String {
         Step::Delay(seconds) => say!(step_delay, length = wording::length((*seconds).into())),
         Step::Condition(question) => say!(step_condition, question = question),
         Step::Say(text) => say!(step_say, text = text),
+        Step::Widget(name) => say!(step_widget, name = name),
     };
     steps.iter().map(step).collect::<Vec<_>>().join(&say!(then))
 }

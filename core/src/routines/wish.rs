@@ -236,9 +236,11 @@ pub fn timer_end(seconds: i64, now: Timestamp) -> Result<Timestamp, Problem> {
 
 fn check(routine: &Routine) -> Result<(), Problem> {
     let texts = routine.steps.iter().filter_map(|step| match step {
-        Step::Prompt(text) | Step::Condition(text) | Step::Say(text) | Step::Action(text) => {
-            Some(text)
-        }
+        Step::Prompt(text)
+        | Step::Condition(text)
+        | Step::Say(text)
+        | Step::Action(text)
+        | Step::Widget(text) => Some(text),
         Step::Delay(_) => None,
     });
     if routine.steps.len() > STEPS

@@ -3,6 +3,7 @@
 mod calls;
 mod consents;
 mod erase;
+mod finding;
 mod ledger;
 mod notices;
 mod routines;
@@ -34,6 +35,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/1.sql")),
     M::up(include_str!("migrations/2.sql")),
     M::up(include_str!("migrations/3.sql")),
+    M::up(include_str!("migrations/4.sql")),
 ];
 
 #[derive(Debug, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 use jiff::ZonedDateTime;
 use lantern_protocol::ThreadOptions;
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -30,12 +30,29 @@ pub struct Thread {
 impl Store {
     /// Most recently used first, among those last used before the turn `before`.
     pub fn threads(&self, before: Option<i64>, limit: u32) -> Result<Vec<Thread>, Error> {
-        let connection = self.connection();
-        let mut query = connection.prepare_cached(
-            "SELECT * FROM threads WHERE last_turn BETWEEN 1 AND ? - 1 AND run IS NULL ORDER BY last_turn DESC LIMIT ?",
-        )?;
-        let values = params![before.unwrap_or(i64::MAX), limit];
-        Ok(query.query_map(values, read_thread)?.collect::<Result<_, _>>()?)
+        let recent =
+            "last_turn BETWEEN 1 AND ? - 1 AND run IS NULL ORDER BY last_turn DESC LIMIT ?";
+        self.threads_where(recent, params![before.unwrap_or(i64::MAX), limit])
+    }
+
+    pub fn pinned_threads(&self) -> Result<Vec<Thread>, Error> {
+        self.threads_where("options ->> 'pinned' ORDER BY last_turn DESC", [])
+    }
+
+    /// Those in which routines have asked their questions, newest first.
+    pub fn background_threads(&self, limit: u32) -> Result<Vec<Thread>, Error> {
+        self.threads_where("run IS NOT NULL AND +last_turn > 0 ORDER BY run DESC LIMIT ?", [limit])
+    }
+
+    /// The one whose answer is that item of the inbox.
+    pub fn thread_of_notice(&self, notice: i64) -> Result<Option<Thread>, Error> {
+        Ok(self.threads_where("run = (SELECT run FROM notices WHERE id = ?)", [notice])?.pop())
+    }
+
+    fn threads_where(&self, condition: &str, values: impl Params) -> Result<Vec<Thread>, Error> {
+        self.read(|ledger| {
+            ledger.rows(&format!("SELECT * FROM threads WHERE {condition}"), values, read_thread)
+        })
     }
 
     pub fn thread(&self, id: &ThreadId) -> Result<Option<Thread>, Error> {

@@ -54,6 +54,16 @@ pub struct Turn {
 }
 
 impl Turn {
+    /// The answers to its question that a client may offer as buttons.
+    pub fn choices(&self) -> Vec<String> {
+        let heard = self.script.iter().filter(|script| script.is_heard_in(&self.reply));
+        heard.flat_map(Script::choices).collect()
+    }
+
+    pub fn is_unprompted(&self) -> bool {
+        self.script.as_ref().is_some_and(|script| script.is_unprompted)
+    }
+
     pub(crate) fn hides_activity(&self, shared: &[Matter]) -> bool {
         self.shows.is_some_and(|matter| !shared.contains(&matter))
     }
@@ -169,7 +179,7 @@ impl Store {
         self.select("thread = ? AND id > ? ORDER BY id LIMIT ?", params![thread, after, limit])
     }
 
-    pub(crate) fn turn(&self, id: TurnId) -> Result<Option<Turn>, Error> {
+    pub fn turn(&self, id: TurnId) -> Result<Option<Turn>, Error> {
         Ok(self.select("id = ?", [id])?.pop())
     }
 

@@ -1,8 +1,8 @@
-//! The tokens of every model call.
+//! The tokens of every model call, and the wait for every spoken reply.
 
 use jiff::ZonedDateTime;
 use jiff::civil::Date;
-use rusqlite::params;
+use rusqlite::{OptionalExtension, params};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -51,6 +51,19 @@ impl Store {
             ],
         )?;
         Ok(())
+    }
+
+    pub fn add_wait(&self, milliseconds: u64, at: &ZonedDateTime) -> Result<(), Error> {
+        let values = params![at.date().to_string(), milliseconds as i64];
+        self.connection().execute("INSERT INTO waits VALUES (?, ?)", values)?;
+        Ok(())
+    }
+
+    /// In milliseconds. None if nothing was said that day.
+    pub fn median_wait(&self, day: Date) -> Result<Option<i64>, Error> {
+        let middle = "SELECT milliseconds FROM waits WHERE day = ?1 ORDER BY milliseconds
+            LIMIT 1 OFFSET (SELECT count(*) / 2 FROM waits WHERE day = ?1)";
+        Ok(self.connection().query_row(middle, [day.to_string()], |row| row.get(0)).optional()?)
     }
 
     /// Newest first.

@@ -302,4 +302,15 @@ async fn each_usual_way_to_stop_it_or_make_it_forget_needs_no_model() {
         let forgotten = "I have forgotten what I saw in the last 5 minutes.";
         rig.expect(&[(stop, "My light is off."), ("Forget what you just saw.", forgotten)]).await;
     }
+    let both = "My light is off. I have forgotten what I saw in the last 10 minutes.";
+    Rig::new("").lit().expect(&[("Stop watching and forget the last ten minutes.", both)]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_log_saved_with_hard_spaces_is_still_activity() {
+    let rig = Rig::new("");
+    let line = "- 09:00–09:02 Seen: “Tariffs” in Wikipedia\n".replace(' ', "\u{a0}");
+    rig.write("memory/daily/2027-03-04.md", line);
+    assert_eq!(rig.assistant.seen_about("tariffs", None, 9).unwrap().len(), 1);
+    assert!(rig.search("tariffs").await.is_empty());
 }

@@ -1,7 +1,7 @@
 //! Asking about the desktop's timeline, and forgetting part of it.
 
 use jiff::SignedDuration;
-use lantern_protocol::{Risk, Scope};
+use lantern_protocol::{PresenceChange, Risk, Scope};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -105,6 +105,8 @@ pub fn is_beyond_desktop(order: &Order, assistant: &Assistant) -> bool {
 struct ForgetActivity {
     /// Such as `the last 10 minutes` or `yesterday`.
     period: String,
+    #[schemars(skip)]
+    and_stop: Option<bool>,
 }
 
 impl Tool for ForgetActivity {
@@ -119,9 +121,14 @@ impl Tool for ForgetActivity {
         let is_at_once = is_brief && *author != Author::Model && scopes.allow(Scope::Approve);
         let intent = format!("forget what I saw {}", period.words);
         let work = move || {
+            let stopped = self
+                .and_stop
+                .filter(|stops| *stops)
+                .map(|_| assistant.change_presence(PresenceChange::StopWatching));
+            let stopped = stopped.transpose()?.map(|said| said + " ").unwrap_or_default();
             assistant
                 .forget_activity(&period)
-                .map(|()| say!(forgot_activity, period = period.words))
+                .map(|()| stopped + &say!(forgot_activity, period = period.words))
         };
         Ok(Job {
             risk: if is_at_once { Risk::Sensitive } else { Self::RISK },

@@ -286,4 +286,8 @@ impl Assistant {
     pub fn speaks_up(&self) -> Result<bool, Problem> {
         Ok(self.store.read(|ledger| ledger.state(Key::SpeaksUp))?)
     }
+
+    pub fn set_speaks_up(&self, speaks_up: bool) -> Result<(), Problem> {
+        Ok(self.store.write(|ledger| ledger.set_state(Key::SpeaksUp, &speaks_up))?)
+    }
 }

@@ -17,6 +17,7 @@ mod schedule;
 mod suggestion;
 mod timers;
 mod web;
+mod widget;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -111,6 +112,8 @@ pub enum Reach {
     /// Changes what is scheduled, and names it.
     Reschedules,
     ChangesPersona,
+    /// Changes what the owner is shown, so it always asks.
+    Proposes,
     /// Sends its arguments off the machine, and brings back a stranger's text.
     SendsOut,
     Plans,
@@ -118,7 +121,10 @@ pub enum Reach {
 
 impl Reach {
     pub fn runs_alone(self) -> bool {
-        matches!(self, Self::Changes | Self::Reschedules | Self::ChangesPersona | Self::Plans)
+        matches!(
+            self,
+            Self::Changes | Self::Reschedules | Self::ChangesPersona | Self::Proposes | Self::Plans
+        )
     }
 
     pub fn quotes(self) -> Option<Matter> {
@@ -235,6 +241,7 @@ impl Registry {
             controls::tools,
             interview::tools,
             persona::tools,
+            widget::tools,
             plan::tools,
         ];
         let registry = Self {
@@ -261,6 +268,12 @@ impl Registry {
         scopes: &Scopes,
     ) -> Vec<ToolSpec> {
         self.for_model(options, only_reading, scopes).map(|entry| entry.spec.clone()).collect()
+    }
+
+    /// Those that a model may call, each with what it is for.
+    pub fn described(&self) -> Vec<(&'static str, &str)> {
+        let all = self.entries.iter().filter(|entry| entry.is_for_models);
+        all.map(|entry| (entry.spec.name, entry.spec.description.as_str())).collect()
     }
 
     pub fn reach(&self, name: &str) -> Reach {

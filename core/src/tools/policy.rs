@@ -18,7 +18,7 @@ pub struct Standing<'a> {
 
 pub fn rule_for(name: &str, reach: Reach, job: &Job, standing: &Standing) -> Rule {
     let must_ask = standing.awaits_plan
-        || matches!(reach, Reach::ChangesPersona | Reach::Plans)
+        || matches!(reach, Reach::ChangesPersona | Reach::Proposes | Reach::Plans)
         || job.removes.iter().any(|lost| lost.path.starts_with("persona/"))
         || (reach == Reach::SendsOut && standing.tainted && !job.from_owner);
     // Trust is in the model. The owner's own words need none, and a routine was kept to be run.

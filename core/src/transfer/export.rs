@@ -35,8 +35,8 @@ pub fn export(assistant: &Assistant, folder: &Path) -> Result<Exported, Problem>
     write_all(assistant, folder).inspect_err(|_| drop(is_new.then(|| fs::remove_dir_all(folder))))
 }
 
-fn roots(paths: &Paths) -> [PathBuf; 4] {
-    [paths.persona(), paths.memory(), paths.notes(), paths.home.join("skills")]
+fn roots(paths: &Paths) -> [PathBuf; 5] {
+    [paths.persona(), paths.memory(), paths.notes(), paths.widgets(), paths.home.join("skills")]
 }
 
 fn write_all(assistant: &Assistant, folder: &Path) -> Result<Exported, Problem> {

@@ -116,7 +116,8 @@ fn place(kind: Kind, root: &Path, name: &Path) -> Option<PathBuf> {
         }
         (_, ["memory", file]) if is_dated(file) => under("memory/daily", file.as_ref()),
         (_, ["memory" | "skills", _, ..])
-        | (Kind::Froots | Kind::Lantern, ["kb" | "persona", _, ..]) => Some(name.into()),
+        | (Kind::Froots | Kind::Lantern, ["kb" | "persona", _, ..])
+        | (Kind::Lantern, ["widgets", _]) => Some(name.into()),
         // There it is a ritual for the first run, not a standing instruction.
         (Kind::OpenClaw, ["BOOTSTRAP.md"]) => under("kb/OpenClaw", name),
         (_, [file]) if is_persona(file) => under("persona", name),

@@ -35,6 +35,11 @@ impl Period {
         })
     }
 
+    pub fn of_day(day: Date, zone: &jiff::tz::TimeZone) -> Option<Self> {
+        let times = instant(zone, day, 0)?..instant(zone, day, DAY)?;
+        Some(Self { times, words: day.to_string(), day: Some(day) })
+    }
+
     pub(crate) fn is_several_days(&self) -> bool {
         self.times.start.duration_until(self.times.end).as_hours() > 25
     }

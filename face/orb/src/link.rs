@@ -6,7 +6,7 @@ use futures_util::{SinkExt, StreamExt};
 use lantern_audio::tone;
 use lantern_config::Config;
 use lantern_face::devices::{Devices, POLL};
-use lantern_face::{Client, Method, Socket};
+use lantern_face::{Client, Method, Socket, window};
 use lantern_observer::{Desktop, Observer};
 use lantern_protocol::{ClientEvent, Mode, PresenceChange, ServerEvent, pcm};
 use serde_json::{Value, json};
@@ -153,6 +153,20 @@ impl Link {
                 Action::Chime => self.devices.chime(tone::ring),
                 Action::NeverOfferWatching => {
                     Saved::change(&self.config.paths, |saved| saved.offers_watching = false)
+                }
+                Action::Open { is_chat } => {
+                    let Some(client) = self.gateway.as_ref().map(|own| own.0.clone()) else {
+                        continue;
+                    };
+                    let (page, notes) = (
+                        is_chat.then(|| window::chat_page(self.thread.as_deref())),
+                        self.notes.0.clone(),
+                    );
+                    tokio::spawn(async move {
+                        window::open(&client, page)
+                            .await
+                            .map_err(|error| notes.send(error.to_string()))
+                    });
                 }
                 Action::Presence(change) => {
                     let Some((client, _)) = &self.gateway else { continue };

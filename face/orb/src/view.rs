@@ -65,6 +65,10 @@ pub enum Choice {
     Say(String),
     Presence(PresenceChange),
     NeverOfferWatching,
+    /// The chat panel, or else the full window.
+    Open {
+        is_chat: bool,
+    },
     Quit,
 }
 
@@ -80,6 +84,8 @@ pub struct Words {
     pub noticed: String,
     pub what_noticed: String,
     pub never_ask: String,
+    pub chat: String,
+    pub window: String,
     pub pause: String,
     pub resume: String,
     pub quit: String,

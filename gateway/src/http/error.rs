@@ -1,7 +1,7 @@
-use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::WWW_AUTHENTICATE;
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use lantern_protocol::{Code, Problem};
 
 pub type Reply<T> = Result<T, Failure>;
@@ -37,10 +37,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let status = match self.0.code {
             Code::BadRequest => StatusCode::BAD_REQUEST,
-            Code::Unauthorized => {
-                return (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], Json(self.0))
-                    .into_response();
-            }
+            Code::Unauthorized => StatusCode::UNAUTHORIZED,
             Code::Forbidden => StatusCode::FORBIDDEN,
             Code::NotFound => StatusCode::NOT_FOUND,
             Code::Conflict => StatusCode::CONFLICT,
@@ -54,6 +51,9 @@ impl IntoResponse for Failure {
             Code::Speech => StatusCode::INTERNAL_SERVER_ERROR,
             Code::Storage => StatusCode::INSUFFICIENT_STORAGE,
         };
-        (status, Json(self.0)).into_response()
+        let challenge =
+            (status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
+        // A browser is shown the problem as a page instead.
+        (status, challenge, Extension(self.0.clone()), Json(self.0)).into_response()
     }
 }

@@ -37,6 +37,17 @@ impl Access {
         }
     }
 
+    /// For what only someone at this machine may do.
+    pub fn require_owner(&self) -> Reply<()> {
+        match self {
+            Self::Owner => Ok(()),
+            Self::Device(_) => Err(Failure::new(
+                Code::Forbidden,
+                "Only the owner may do that, at Lantern's own machine.",
+            )),
+        }
+    }
+
     pub fn thread(&self, name: Option<String>) -> Result<ThreadId, Problem> {
         match self {
             Self::Device(Member { device, .. }) if device.scopes.are_a_guests() => {
@@ -105,7 +116,10 @@ impl Guard {
 
     /// The owner may have chosen a token that can be guessed, so it is of no use from the network.
     fn access(&self, headers: &HeaderMap, peer: Peer) -> Option<Access> {
-        let (scheme, token) = text(headers, AUTHORIZATION)?.split_once(' ')?;
+        let Some(offered) = text(headers, AUTHORIZATION) else {
+            return super::sign_in::access_by_cookie(&self.hub, headers, peer);
+        };
+        let (scheme, token) = offered.split_once(' ')?;
         let token = scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())?;
         let owner = (!peer.is_on_lan && self.owner.matches(token)).then_some(Access::Owner);
         owner.or_else(|| self.hub.devices.holder_of(token).map(Access::Device))

@@ -2,9 +2,11 @@
 
 mod activity;
 mod attention;
+mod browser;
 mod chat;
 mod error;
 mod extract;
+mod files;
 mod guard;
 mod identity;
 mod memory;
@@ -14,11 +16,14 @@ mod oversight;
 mod privacy;
 mod routes;
 mod routines;
+mod settings;
+mod sign_in;
 mod sockets;
 mod sound;
 mod streams;
 mod threads;
 mod wake;
+mod window;
 
 use std::sync::Arc;
 
@@ -53,6 +58,7 @@ pub fn router(services: Services, hub: Arc<Hub>, token: Token) -> Router {
         .fallback(unknown)
         .method_not_allowed_fallback(wrong_method)
         .layer((
+            middleware::from_fn(browser::protect),
             middleware::from_fn_with_state(Guard::new(hub.clone(), token), guard::admit),
             Extension(Arc::new(document)),
             Extension(hub),

@@ -51,5 +51,5 @@ pub async fn log(
     State(services): State<Services>,
     Valid(slice): Sliced,
 ) -> Reply<Json<Vec<Outbound>>> {
-    slice.of(blocking(move || outbound::read(&services.speech.config.paths)).await?)
+    slice.of(blocking(move || outbound::read(&services.speech.config.paths, usize::MAX)).await?)
 }

@@ -2,7 +2,7 @@
 
 use aide::axum::ApiRouter;
 use aide::axum::routing::{
-    delete_with as delete, get_with as get, patch_with as patch, post_with as post,
+    delete_with as delete, get_with as get, patch_with as patch, post_with as post, put_with as put,
 };
 use aide::transform::TransformOperation as Operation;
 use axum::Json;
@@ -12,14 +12,14 @@ use lantern_protocol::limits::UPLOAD_BYTES;
 use lantern_protocol::{Scope, Transcription};
 
 use super::{
-    activity, attention, chat, guard, identity, memory, observer, openai, oversight, privacy,
-    routines, sockets, sound, threads, wake,
+    activity, attention, chat, files, guard, identity, memory, observer, openai, oversight,
+    privacy, routines, settings, sign_in, sockets, sound, threads, wake, window,
 };
 use crate::Services;
 
 pub const SCHEME: &str = "token";
 /// The paths of `open`. The guard asks a token for any other, known or not.
-pub const OPEN: [&str; 3] = ["/health", "/hub.json", "/pair"];
+pub const OPEN: [&str; 4] = ["/health", "/hub.json", "/pair", "/sign-in"];
 
 type Routes = ApiRouter<Services>;
 
@@ -29,7 +29,7 @@ pub fn all(services: &Services) -> Routes {
         (Scope::Talk, talk().merge(turns)),
         (Scope::ReadMemory, read_memory()),
         (Scope::Approve, approve()),
-        (Scope::Admin, admin()),
+        (Scope::Admin, admin().merge(editing()).merge(window::routes())),
     ];
     scoped.into_iter().fold(open(), |all, (scope, routes)| {
         let routes = routes
@@ -43,8 +43,9 @@ fn about(summary: &'static str) -> impl FnOnce(Operation) -> Operation {
 }
 
 fn open() -> Routes {
-    let [health, signpost, pair] = OPEN;
+    let [health, signpost, pair, browser] = OPEN;
     Routes::new()
+        .route(browser, axum::routing::get(sign_in::by_link).post(sign_in::by_pairing))
         .api_route(health, get(super::health, about("Whether the speech models are loaded")))
         .api_route(signpost, get(identity::signpost, about("Which hub this is, and where")))
         .api_route(pair, post(identity::pair, about("Exchange a pairing code for a token")))
@@ -158,4 +159,33 @@ fn admin() -> Routes {
         .api_route("/devices", get(identity::devices, about("Paired devices")))
         .api_route("/devices/codes", post(identity::invite, about("A pairing code")))
         .api_route("/devices/{id}", delete(identity::revoke, about("Revoke a device")))
+}
+
+fn editing() -> Routes {
+    let large = || DefaultBodyLimit::max(UPLOAD_BYTES);
+    Routes::new()
+        .api_route("/files", get(files::read, about("A note, a memory file or the persona")))
+        .api_route(
+            "/files",
+            put(files::save, about("Save one, unless it has changed")).layer(large()),
+        )
+        .api_route("/files", patch(files::rename, about("Rename a note or a folder")))
+        .api_route("/files", delete(files::discard, about("Move one to the trash")))
+        .api_route("/trash", get(files::trash, about("What is in the trash, newest first")))
+        .api_route(
+            "/trash",
+            post(files::discard_draft, about("Keep an unsaved text there")).layer(large()),
+        )
+        .api_route("/trash", delete(files::empty_trash, about("Empty it")))
+        .api_route("/trash/{id}/restore", post(files::restore, about("Put one back")))
+        .api_route("/widgets/{id}", delete(files::remove_widget, about("Remove a widget")))
+        .api_route("/settings", patch(settings::change, about("Change config.toml")))
+        .api_route("/keys/{id}", put(settings::set_key, about("Keep a service's key")))
+        .api_route("/keys/{id}", delete(settings::remove_key, about("Remove it")))
+        .api_route("/presence", patch(settings::set_manners, about("Whether it speaks up")))
+        .api_route("/sign-in/links", post(sign_in::link, about("A link that signs a browser in")))
+        .api_route(
+            "/sign-in/links",
+            delete(sign_in::sign_all_out, about("Sign those browsers out")),
+        )
 }

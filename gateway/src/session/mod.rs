@@ -16,8 +16,8 @@ use lantern_core::memory::Hold;
 use lantern_core::store::Ending;
 use lantern_core::{Cue, Dialogue, TextStream, ThreadId, check_message};
 use lantern_protocol::{
-    ClientEvent, Code, Mode, Outcome, Problem, SampleRate, Scopes, ServerEvent, State, WakeWord,
-    pcm,
+    ClientEvent, Code, Mode, Outcome, Problem, SampleRate, Scopes, ServerEvent, State, Timings,
+    WakeWord, pcm,
 };
 use lantern_voice::turn::{Action, Engine, Input};
 use line::{Closed, Line};
@@ -222,12 +222,27 @@ impl Session {
         Ok(())
     }
 
+    /// Only of a turn that was spoken. A chart is not worth an error.
+    fn record_wait(&self, timings: &Timings) {
+        if let Some(wait) =
+            timings.end_of_turn_ms.and(timings.transcript_ms).and(timings.first_sound_ms)
+        {
+            let assistant = self.services.assistant.clone();
+            tokio::task::spawn_blocking(move || {
+                assistant.store.add_wait(wait, &assistant.clock.now())
+            });
+        }
+    }
+
     /// Gives the frame to send, if the action calls for one.
     fn perform(&mut self, action: Action) -> Option<Message> {
         match action {
             Action::Send(event) => {
                 if event == ServerEvent::Clear {
                     self.intake.expect_no_more();
+                }
+                if let ServerEvent::Done { timings, .. } = &event {
+                    self.record_wait(timings);
                 }
                 return Some(text_frame(&event));
             }

@@ -1,5 +1,6 @@
 //! What the orb does about each click and each event. It has no window, device, socket or clock.
 
+mod menu;
 #[cfg(test)]
 mod tests;
 
@@ -48,6 +49,9 @@ pub enum Action {
     NeverOfferWatching,
     /// One picture, for the request with this ID.
     Look(String),
+    Open {
+        is_chat: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -242,28 +246,6 @@ impl Mind {
         self.state == State::Idle && self.ear == Ear::Closed
     }
 
-    fn menu(&self) -> Caption {
-        let (words, change) = (&DATA.words, |label, change| chip(label, Choice::Presence(change)));
-        let mut chips = match self.presence {
-            Some(Presence::Watching) => vec![
-                change(&words.stop_watching, PresenceChange::StopWatching),
-                change(&words.pause, PresenceChange::Pause),
-            ],
-            Some(Presence::Resting) if self.is_satellite => {
-                vec![change(&words.pause, PresenceChange::Pause)]
-            }
-            Some(Presence::Resting) => vec![
-                change(&words.watch, PresenceChange::Watch),
-                change(&words.pause, PresenceChange::Pause),
-            ],
-            Some(Presence::Paused) => vec![change(&words.resume, PresenceChange::Resume)],
-            None => Vec::new(),
-        };
-        chips.splice(..0, self.has_noticed.then(asking_what_it_noticed));
-        chips.push(chip(&words.quit, Choice::Quit));
-        Caption { chips, is_menu: true, ..Caption::default() }
-    }
-
     fn click(&mut self, now: Instant) {
         if self.presence.is_none() {
             return self.note(now, self.why_alone().into());
@@ -317,6 +299,7 @@ impl Mind {
             }
             Choice::Presence(change) => self.actions.push(Action::Presence(change)),
             Choice::NeverOfferWatching => self.actions.push(Action::NeverOfferWatching),
+            Choice::Open { is_chat } => self.actions.push(Action::Open { is_chat }),
             Choice::Quit => self.is_quitting = true,
         }
     }

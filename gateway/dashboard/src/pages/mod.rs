@@ -1,0 +1,11 @@
+pub mod conversations;
+pub mod home;
+pub mod inbox;
+pub mod memory;
+pub mod notes;
+pub mod palette;
+pub mod routine;
+pub mod routines;
+pub mod settings;
+pub mod today;
+pub mod trash;
