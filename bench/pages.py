@@ -12,6 +12,7 @@ import time
 import urllib.request
 from itertools import accumulate
 from pathlib import Path
+from threading import Thread
 
 HOME = Path(os.environ["LANTERN_HOME"])
 CHANCE = random.Random(1)
@@ -50,6 +51,18 @@ def fill() -> None:
         (folder / f"Note{number}.md").write_text(f"# {sentence(3)}\n\n{sentence(60)}\n\nSee [[Note{link}]].\n")
 
 
+def copy_vectors() -> None:
+    """Embedding every passage would take an hour, so the rest are given copies of the first 500 vectors."""
+    index = sqlite3.connect(HOME / "index.db", timeout=60)
+    while index.execute("SELECT count(*) < 130000 OR sum(vector != x'') < 500 FROM passages").fetchone()[0]:
+        time.sleep(2)
+    made = [row[0] for row in index.execute("SELECT vector FROM passages WHERE vector != x''")]
+    index.create_function("any_vector", 0, lambda: CHANCE.choice(made))
+    index.execute("UPDATE passages SET vector = any_vector() WHERE vector = x''")
+    index.commit()
+    fetch("memory/status")
+
+
 def fetch(path: str, method: str = "GET") -> float:
     request = urllib.request.Request(
         f"http://127.0.0.1:{(HOME / 'gateway.port').read_text().strip()}/{path}",
@@ -64,7 +77,8 @@ def fetch(path: str, method: str = "GET") -> float:
 
 if not (HOME / "kb/Note0.md").exists():
     fill()
-    fetch("memory/reindex", "POST")
+    Thread(target=fetch, args=("memory/reindex", "POST"), daemon=True).start()
+    copy_vectors()
 for page in PAGES:
     waits = [fetch(f"ui/{page}") for _ in range(20)]
     print(f"median {statistics.median(waits):3.0f} ms, longest {max(waits):3.0f} ms: {page}")

@@ -74,6 +74,7 @@ await say("Please scribble.");
 await shown(page, ".approval[open] ins", "Sow <b>peas</b>");
 const other = api("POST /chat", { message: "You scribble too.", thread: "other" });
 await shown(page, ".approval[open]", "1 of 2");
+await shown(page, ".call", "Waiting");
 await inspect(page, "approval");
 await page.keyboard.press("Escape");
 await shown(page, ".call", "Denied");

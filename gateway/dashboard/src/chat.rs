@@ -2,6 +2,7 @@
 
 use lantern_core::store::{Ending, StoredCall, Turn};
 use lantern_core::{BYTES_A_TOKEN, ThreadId};
+use lantern_protocol::Approval;
 use maud::{Markup, html};
 
 use crate::markdown::Renderer;
@@ -16,6 +17,8 @@ pub fn view(window: &Window, id: &ThreadId, before: Option<i64>, note: Option<&s
     let has_earlier = turns.len() > TURNS;
     turns.truncate(TURNS);
     let (renderer, link) = (Renderer::of_replies(window.assistant), thread_link(id.as_str()));
+    let mut asked = window.assistant.approvals.list();
+    asked.retain(|own| own.thread == id.as_str() && before.is_none());
     let choices = turns.first().filter(|_| before.is_none()).map(Turn::choices).unwrap_or_default();
     Ok(html! {
         section.chat #chat aria-label="Conversation" data-thread=(id.as_str()) data-note=[note]
@@ -27,7 +30,9 @@ pub fn view(window: &Window, id: &ThreadId, before: Option<i64>, note: Option<&s
                     None if note.is_some() => (empty("Ask about this note", "It goes to the model with each message.")),
                     None => (empty("What is on your mind?", "Type below, or hold the microphone button and speak.")),
                 }
-                @for own in turns.iter().rev() { (turn(window, &renderer, own)) }
+                @for (age, own) in turns.iter().enumerate().rev() {
+                    (turn(window, &renderer, own, if age == 0 { &asked } else { &[] }))
+                }
                 div #pending data-own aria-live="polite" {}
                 div.row #chips { @for choice in choices { button.chip type="button" { (choice) } } }
                 @if before.is_some() { a.earlier href=(link) { "Latest messages" } }
@@ -54,11 +59,11 @@ fn composer() -> Markup {
     }
 }
 
-fn turn(window: &Window, renderer: &Renderer, turn: &Turn) -> Markup {
+fn turn(window: &Window, renderer: &Renderer, turn: &Turn, asked: &[Approval]) -> Markup {
     html! {
         article.turn id={ "turn-" (turn.id) } {
             @if !turn.is_unprompted() && !turn.said.is_empty() { div.said dir="auto" { (turn.said) } }
-            @for own in &turn.calls { (call(own)) }
+            @for own in &turn.calls { (call(own, asked)) }
             @if !turn.reply.is_empty() { div.reply.prose dir="auto" { (renderer.render(&turn.reply)) } }
             @if let Some(outcome) = turn.outcome {
                 small.row { (window.stamp(&turn.at)) @if outcome != Ending::Completed { (badge(&name_of(outcome))) } }
@@ -67,12 +72,16 @@ fn turn(window: &Window, renderer: &Renderer, turn: &Turn) -> Markup {
     }
 }
 
-fn call(StoredCall { id, report, .. }: &StoredCall) -> Markup {
+/// A call is stored as denied for as long as its question waits.
+fn call(StoredCall { id, report, .. }: &StoredCall, asked: &[Approval]) -> Markup {
+    let is_waiting =
+        asked.iter().any(|own| own.tool == report.name && own.arguments == report.arguments);
+    let status = if is_waiting { "waiting".into() } else { name_of(report.status) };
     html! {
         details.call id={ "call-" (id) } {
-            summary { (report.name.replace('_', " ")) " " (badge(&name_of(report.status))) }
+            summary { (report.name.replace('_', " ")) " " (badge(&status)) }
             small { "Input" } pre { (format!("{:#}", report.arguments)) }
-            small { "Output" } pre { (report.result) }
+            @if !is_waiting { small { "Output" } pre { (report.result) } }
         }
     }
 }
