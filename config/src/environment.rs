@@ -28,7 +28,8 @@ impl Environment {
 
     /// The values of all keys and tokens.
     pub fn secrets(&self) -> Vec<SecretString> {
-        let is_secret = |name: &&String| name.ends_with("_KEY") || name.ends_with("_TOKEN");
+        let is_secret =
+            |name: &&String| ["_KEY", "_TOKEN", "_PASSWORD"].iter().any(|end| name.ends_with(end));
         self.0.keys().filter(is_secret).filter_map(|name| self.get(name)).map(Into::into).collect()
     }
 

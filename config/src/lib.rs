@@ -6,6 +6,7 @@ pub mod data;
 pub mod desktop;
 mod editing;
 mod environment;
+pub mod house;
 mod paths;
 pub mod saved;
 mod settings;

@@ -16,12 +16,13 @@ use tokio_util::task::TaskTracker;
 use crate::activity::Activity;
 use crate::agent;
 use crate::exchange::Exchange;
+use crate::house::House;
 use crate::memory::Memory;
 use crate::model::Model;
 use crate::routines::{Delivery, Desktop, Scheduler};
 use crate::routing::Router;
 use crate::script::{Order, Script};
-use crate::store::{Ending, Matter, Store, Turn, TurnId};
+use crate::store::{Ending, Key, Matter, Store, Turn, TurnId};
 use crate::tools::Registry;
 use crate::understanding::Setting;
 use crate::{Approvals, Clock, Controls, Event, Lineup, ThreadId, Web, blocking, memory, persona};
@@ -47,6 +48,19 @@ pub struct Request {
     pub replaces: Option<TurnId>,
     /// It is a question about the screen, whatever its words.
     pub wants_look: bool,
+    pub whence: Whence,
+    /// It is for the home or for nobody, and fails if its command does.
+    pub is_for_home: bool,
+    /// What a button stands for. The words are then only for history.
+    pub order: Option<Order>,
+}
+
+/// Where the words were said, which is what "in here" means.
+#[derive(Clone, Debug)]
+pub enum Whence {
+    ThisMachine,
+    /// With its room, if it has one.
+    Device(Option<String>),
 }
 
 /// Whose turn it is, and so what it may do.
@@ -75,6 +89,9 @@ impl Request {
             scopes: Scopes::owner(),
             replaces: None,
             wants_look: false,
+            whence: Whence::ThisMachine,
+            is_for_home: false,
+            order: None,
         }
     }
 
@@ -107,6 +124,7 @@ pub struct Shared {
     pub approvals: Approvals,
     pub clock: Arc<dyn Clock>,
     pub controls: Controls,
+    pub house: House,
     pub(crate) scheduler: Scheduler,
     pub(crate) delivery: Delivery,
     pub(crate) activity: Activity,
@@ -139,14 +157,16 @@ impl Assistant {
         Parts { lineup, clock, web, desktop }: Parts,
     ) -> Result<Self, Problem> {
         let Config { paths, settings, environment } = config.clone();
-        let tools = Registry::new(&settings.tools)?;
         let store = Arc::new(Store::open(&paths.database())?);
+        let house = House::new(&settings.home, store.read(|ledger| ledger.state(Key::Scenes))?);
+        let tools = Registry::new(&settings.tools, house.clone())?;
         persona::furnish(&paths)?;
         let keys = environment.secrets();
         let zone = clock.now().time_zone().clone();
         Ok(Self(Arc::new(Shared {
             memory: Memory::new(&paths, store.clone(), zone, keys.clone()),
             controls: Controls::load(&store)?,
+            house,
             scheduler: Scheduler::default(),
             delivery: Delivery::default(),
             activity: Activity::default(),
@@ -168,7 +188,16 @@ impl Assistant {
 
     /// What words are read against at this moment.
     pub fn setting(&self) -> Setting {
-        Setting::new(self.clock.now(), &self.settings.language)
+        let setting =
+            Setting::new(self.clock.now(), &self.settings.language).in_house(self.house.plan());
+        Setting { is_paused: self.controls.is_paused(), ..setting }
+    }
+
+    pub(crate) fn room_of(&self, whence: &Whence) -> Option<String> {
+        match whence {
+            Whence::ThisMachine => self.house.plan().room.clone(),
+            Whence::Device(room) => room.clone(),
+        }
     }
 
     pub fn default_model(&self) -> &Model {

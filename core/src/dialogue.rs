@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use async_stream::try_stream;
 use lantern_protocol::{Approval, Problem, Scope, Scopes};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
-use crate::agent::Agent;
+use crate::agent::{Agent, GO_AHEAD};
 use crate::exchange::{Events, Exchange};
 use crate::routines::{Call, Herald};
 use crate::script::LAST_WORDS;
@@ -15,13 +15,16 @@ use crate::store::{Ending, Turn};
 use crate::tools::interview;
 use crate::understanding::understand;
 use crate::wording::say;
-use crate::{Assistant, Caller, Event, Request, Style, TextStream, ThreadId, locked, words};
+use crate::{
+    Assistant, Caller, Event, Request, Style, TextStream, ThreadId, Whence, locked, words,
+};
 
 /// Each spoken turn is an `answer`, a `commit` and a `record`. An answer may be abandoned.
 pub struct Dialogue {
     assistant: Assistant,
     thread: ThreadId,
     scopes: Scopes,
+    whence: Whence,
     draft: Option<Draft>,
     speaking: Option<(Exchange, Part)>,
     waiting: Option<Waiting>,
@@ -46,6 +49,8 @@ enum Draft {
     New(Box<Exchange>, Part),
     /// None if the question is only asked again.
     Verdict(Option<bool>, Part),
+    /// It is checked only at the commit, so that a draft costs no try.
+    Pin(String, oneshot::Sender<Result<(), String>>, Part),
 }
 
 struct Waiting {
@@ -65,6 +70,7 @@ impl Dialogue {
             assistant,
             thread,
             scopes,
+            whence: Whence::ThisMachine,
             herald,
             draft: None,
             speaking: None,
@@ -84,6 +90,10 @@ impl Dialogue {
     /// It is on the desktop that is watched, so suggestions are said here.
     pub fn sit_at_desktop(&mut self) {
         self.herald.is_at_desktop = true;
+    }
+
+    pub fn sit_in(&mut self, whence: Whence) {
+        self.whence = whence;
     }
 
     /// It hears its own voice too well to be interrupted, and says so when there is quiet.
@@ -123,6 +133,9 @@ impl Dialogue {
 
     fn answer_request(&mut self, request: Request) -> TextStream {
         let part = Part::default();
+        if let Some(reply) = self.answer_guarded(&request.said, &part) {
+            return reply;
+        }
         let (draft, events) = match (&self.waiting, words::verdict(&request.said)) {
             (Some(Waiting { approval, .. }), Some(true))
                 if !self.scopes.allow(Scope::Approve)
@@ -154,6 +167,39 @@ impl Dialogue {
         self.narrate(events, part)
     }
 
+    /// Anyone can say yes, so a way into the home opens only to the PIN. None if these words are
+    /// a no, or about something else.
+    fn answer_guarded(&mut self, said: &str, part: &Part) -> Option<TextStream> {
+        let Waiting { approval, exchange, was_heard } =
+            self.waiting.as_ref().filter(|own| own.approval.guarded)?;
+        let is_yes = words::verdict(said) == Some(true);
+        // A PIN that was misheard is still a secret, so all that is no command is taken for one.
+        let is_pin =
+            self.assistant.has_pin() && understand(said, &self.assistant.setting()).is_none();
+        if !is_yes && !is_pin {
+            return None;
+        }
+        if (is_yes || !was_heard) && self.assistant.approvals.is_waiting(&approval.id) {
+            let lead = if is_yes { say!(yes_is_not_enough) + " " } else { String::new() };
+            *locked(part) = (lead.clone(), Some(approval.clone()));
+            self.draft = Some(Draft::Verdict(None, part.clone()));
+            return Some(once(Ok(lead + &approval.question)));
+        }
+        let (sender, checked) = oneshot::channel();
+        let (rest, own_part) = (self.narrate(exchange.events(), part.clone()), part.clone());
+        self.draft = Some(Draft::Pin(said.into(), sender, part.clone()));
+        Some(Box::pin(try_stream! {
+            let Ok(checked) = checked.await else { return };
+            if let Err(words) = checked.map_err(|words| words + " ") {
+                locked(&own_part).0.push_str(&words);
+                yield words;
+            }
+            for await text in rest {
+                yield text?;
+            }
+        }))
+    }
+
     /// The socket has gone, so whatever was due and only half said is still due.
     pub fn hang_up(&mut self) {
         self.herald.settle(Some(0)).ok();
@@ -174,6 +220,17 @@ impl Dialogue {
         let (mut exchange, part) = match (self.draft.take(), self.waiting.take()) {
             (Some(Draft::Verdict(verdict, part)), Some(Waiting { exchange, approval, .. })) => {
                 verdict.map(|approve| self.assistant.approvals.answer(&approval.id, approve));
+                self.speaking = Some((exchange, part));
+                return Ok(());
+            }
+            (Some(Draft::Pin(said, sender, part)), Some(Waiting { exchange, approval, .. })) => {
+                let assistant = self.assistant.clone();
+                self.assistant.tasks.spawn_blocking(move || {
+                    let is_open = assistant.approvals.is_waiting(&approval.id);
+                    let checked = if is_open { assistant.check_pin(&said) } else { Ok(()) };
+                    assistant.approvals.answer(&approval.id, is_open && checked.is_ok());
+                    sender.send(checked).ok();
+                });
                 self.speaking = Some((exchange, part));
                 return Ok(());
             }
@@ -268,12 +325,13 @@ impl Dialogue {
     fn request(&self, said: &str) -> Request {
         Request {
             scopes: self.scopes.clone(),
+            whence: self.whence.clone(),
             ..Request::new(self.thread.clone(), said.into(), Style::Spoken)
         }
     }
 
     fn narrate(&self, events: Events, part: Part) -> TextStream {
-        let questions = self.questions.0.clone();
+        let (questions, assistant) = (self.questions.0.clone(), self.assistant.clone());
         Box::pin(try_stream! {
             while let Some(event) = events.next().await {
                 match event? {
@@ -281,7 +339,11 @@ impl Dialogue {
                         locked(&part).0.push_str(&text);
                         yield text;
                     }
-                    Event::Approval(approval) => {
+                    Event::Approval(mut approval) => {
+                        if let Some(intent) = approval.question.strip_suffix(GO_AHEAD).filter(|_| approval.guarded) {
+                            let ask = if assistant.has_pin() { say!(ask_pin) } else { say!(ask_approval) };
+                            approval.question = intent.to_owned() + &ask;
+                        }
                         locked(&part).1 = Some(approval.clone());
                         questions.send(Cue::Show(approval.clone())).ok();
                         yield approval.question;

@@ -9,6 +9,7 @@ use tokio::task::AbortHandle;
 use crate::agent::{Agent, Link, Trace};
 use crate::store::{Ending, TurnId};
 use crate::text::without_keys;
+use crate::wording::say;
 use crate::{Assistant, Request, locked, words};
 
 #[derive(Clone, Debug)]
@@ -74,6 +75,9 @@ impl Exchange {
 
     fn new(assistant: &Assistant, mut request: Request) -> (Self, Link) {
         request.said = without_keys(&request.said, &assistant.keys);
+        if request.is_owners() && assistant.may_hold_pin(&request.said) {
+            request.said = say!(pin_stand_in);
+        }
         let (sender, events) = mpsc::unbounded_channel();
         let (turn, committed) = watch::channel(None);
         let link = Link { events: sender, committed, trace: Arc::default() };

@@ -63,13 +63,21 @@ impl Assistant {
         Ok(())
     }
 
-    /// From the settings, then from `USER.md`, which a guest must not find in a transcript.
+    /// From the settings, then from `USER.md`, which a guest must not find in a transcript, then from the home.
     pub fn names(&self, scopes: &Scopes) -> Vec<String> {
         let persona = Persona::read(&self.paths).ok().filter(|_| !scopes.are_a_guests());
         let about_user = persona.unwrap_or_default().about_user();
         let found = NAME.captures_iter(&about_user).map(|found| found[1].to_owned());
         let mut names = Vec::new();
-        for name in self.settings.hearing.names.iter().cloned().chain(found) {
+        for name in self
+            .settings
+            .hearing
+            .names
+            .iter()
+            .cloned()
+            .chain(found)
+            .chain(self.house.plan().rare_words.iter().take(NAMES).cloned())
+        {
             if names.len() < NAMES && !names.contains(&name) {
                 names.push(name);
             }

@@ -10,6 +10,7 @@ mod exchange;
 mod files;
 mod forgetting;
 mod hearing;
+pub mod house;
 pub mod library;
 pub mod memory;
 pub mod model;
@@ -33,7 +34,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use agent::calling::BYTES_A_TOKEN;
 pub use approvals::Approvals;
-pub use assistant::{Assistant, Caller, Parts, Request, Style, check_message};
+pub use assistant::{Assistant, Caller, Parts, Request, Style, Whence, check_message};
 pub use controls::{Controls, Manner};
 pub use dialogue::{Cue, Dialogue};
 pub use exchange::Event;
@@ -42,6 +43,7 @@ use futures_util::stream::BoxStream;
 pub use hearing::wake_phrase;
 use lantern_protocol::{Code, Problem};
 pub use routing::Lineup;
+pub use script::Order;
 pub use thread::ThreadId;
 
 /// A reply as it is written. It ends at the first error.

@@ -50,3 +50,8 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn fingerprint(text: &str) -> u64 {
     Sha256::digest(text).iter().take(8).fold(0, |print, byte| print << 8 | u64::from(*byte))
 }
+
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

@@ -3,20 +3,16 @@
 use eventsource_stream::Eventsource;
 use futures_util::{Stream, StreamExt};
 use lantern_identity::tls;
-use lantern_net::{Method, Net, Purpose, RequestBuilder, Response, Upgraded, Url, join};
+pub use lantern_net::websocket::Socket;
+use lantern_net::{Method, Net, Purpose, RequestBuilder, Response, Url, join, websocket};
 use lantern_protocol::{
     ChatEvent, ChatRequest, Mode, Problem, SampleRate, SayRequest, Verdict, pcm,
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio_tungstenite::WebSocketStream;
-use tokio_tungstenite::tungstenite::handshake::client::generate_key;
-use tokio_tungstenite::tungstenite::protocol::Role;
 
 use crate::{Error, lost};
-
-pub type Socket = WebSocketStream<Upgraded>;
 
 #[derive(Clone)]
 pub struct Client {
@@ -120,15 +116,7 @@ impl Client {
             .append_pair("interview", "1")
             .extend_pairs(is_orb.then_some(("orb", "1")))
             .extend_pairs(thread.map(|thread| ("thread", thread)));
-        let upgrade = |request: RequestBuilder| {
-            let request = request.header("connection", "upgrade").header("upgrade", "websocket");
-            request
-                .header("sec-websocket-version", "13")
-                .header("sec-websocket-key", generate_key())
-        };
-        let stream =
-            self.request(Method::GET, url, upgrade).await?.upgrade().await.map_err(broken)?;
-        Ok(WebSocketStream::from_raw_socket(stream, Role::Client, None).await)
+        websocket::open(self.request(Method::GET, url, websocket::ask).await?).await.map_err(broken)
     }
 
     async fn post_json(&self, path: &[&str], body: &impl Serialize) -> Result<Response, Error> {

@@ -46,6 +46,13 @@ pub async fn examine(config: &Config) -> Vec<Check> {
     match Services::new(config) {
         Ok(services) => {
             checks.extend(speech(&services).await);
+            services.home.ready().await;
+            for provider in &services.assistant.house.plan().providers {
+                checks.push(Check::new(
+                    &provider.name,
+                    provider.trouble.as_ref().map_or(Ok("connected"), Err),
+                ));
+            }
             checks.push(Check::new("memory", memory(&services).await));
             checks.push(Check::new("language model", language_model(&services).await));
         }

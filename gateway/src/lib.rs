@@ -4,6 +4,7 @@ pub mod bench;
 mod desktop;
 pub mod doctor;
 mod embedding;
+mod home;
 mod http;
 mod hub;
 mod instance;

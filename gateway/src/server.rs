@@ -38,7 +38,10 @@ impl Gateway {
         services.name_back_end();
         services.speech.what_leaves().for_each(|note| tracing::info!("{note}"));
         services.assistant.store.close_open_turns()?;
-        tokio::spawn(services.assistant.keep_time()?);
+        tokio::spawn(services.assistant.watch_house());
+        // What came due meanwhile may be for the home.
+        let (home, keeping_time) = (services.home.clone(), services.assistant.keep_time()?);
+        tokio::spawn(async move { home.ready().then(|()| keeping_time).await });
         tokio::spawn(watcher::watch(
             config.paths.clone(),
             services.assistant.memory.clone(),

@@ -16,6 +16,7 @@ use tokio::sync::{Mutex, OnceCell, watch};
 
 use crate::desktop::Notifications;
 use crate::embedding::SentenceModel;
+use crate::home::Links;
 use crate::lineup::{lineup, patience};
 use crate::places::Places;
 use crate::session::Floor;
@@ -45,6 +46,7 @@ pub struct Services {
     pub assistant: Assistant,
     pub(crate) speech: Arc<Speech>,
     pub(crate) models: Models,
+    pub(crate) home: Arc<Links>,
     /// Set when it is one of the configured back ends.
     pub(crate) embedded: Option<Arc<EmbeddedModel>>,
     /// Each open orb has a receiver, and a change asks it to listen.
@@ -77,7 +79,8 @@ impl Services {
 
     /// For work that asks no model, and so needs no key.
     pub fn without_model(config: &Config) -> Result<Self, Error> {
-        Self::with(config, Backends::choose(&Default::default(), &Default::default())?)
+        let (config, _) = keys::fill(config).unwrap_or_else(|_| (config.clone(), Vec::new()));
+        Self::with(&config, Backends::choose(&Default::default(), &Default::default())?)
     }
 
     fn with(config: &Config, backends: Backends) -> Result<Self, Error> {
@@ -89,11 +92,11 @@ impl Services {
         let is_embedded_used = backends.all().any(|backend| matches!(backend, Backend::Embedded));
         let lineup = lineup(config, backends, net.clone(), embedded.clone());
         let web = Arc::new(Pages { net: net.clone(), is_allowed: is_public });
+        let assistant =
+            Assistant::new(config, Parts { lineup, clock, web, desktop: Arc::new(Notifications) })?;
         Ok(Self {
-            assistant: Assistant::new(
-                config,
-                Parts { lineup, clock, web, desktop: Arc::new(Notifications) },
-            )?,
+            home: Links::new(config, assistant.house.clone(), net.clone()),
+            assistant,
             speech: Arc::new(Speech::new(config.clone(), models.clone(), &net)?),
             models,
             embedded: is_embedded_used.then_some(embedded),
@@ -120,6 +123,20 @@ impl Services {
             artifact.ensure(&Progress::Hidden.bar()).await?;
         }
         Ok(())
+    }
+
+    /// One look at a Home Assistant, to see that its address and token work.
+    pub async fn visit_home(
+        config: &Config,
+        url: &lantern_net::Url,
+        token: &secrecy::SecretString,
+    ) -> Result<lantern_home::Visit, String> {
+        lantern_home::visit(
+            &outbound::recorded_net(&config.paths, Arc::new(SystemClock::new(config))),
+            url,
+            token,
+        )
+        .await
     }
 
     pub fn name_back_end(&self) {

@@ -145,6 +145,7 @@ impl Guest {
         let events = self.services.assistant.converse(Request {
             scopes: Scopes::guest(),
             attended: false,
+            whence: lantern_core::Whence::Device(None),
             ..request
         })?;
         let text: String = events.map_ok(lantern_core::Event::into_text).try_collect().await?;

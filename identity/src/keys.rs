@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
+pub const HOME_ASSISTANT: &str = "HOME_ASSISTANT_TOKEN";
+pub const MQTT: &str = "MQTT_PASSWORD";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Place {
@@ -33,7 +36,11 @@ type Keys = BTreeMap<String, Stored>;
 pub fn services() -> impl Iterator<Item = (String, &'static str)> {
     let models =
         key_variables().map(|(provider, name)| (format!("{provider:?}").to_lowercase(), name));
-    models.chain([("elevenlabs".into(), "ELEVENLABS_API_KEY")])
+    models.chain([
+        ("elevenlabs".into(), "ELEVENLABS_API_KEY"),
+        ("home-assistant".into(), HOME_ASSISTANT),
+        ("mqtt".into(), MQTT),
+    ])
 }
 
 /// The variable for a service's name, or for the variable itself.

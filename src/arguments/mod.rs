@@ -1,4 +1,5 @@
 mod activity;
+mod home;
 mod network;
 mod routines;
 mod wake;
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 
 pub use activity::*;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+pub use home::*;
 use lantern_face::talk::Listening;
 use lantern_protocol::{Rule, Tier};
 pub use network::*;
@@ -83,6 +85,11 @@ pub enum Command {
     Routines {
         #[command(subcommand)]
         action: Option<Routines>,
+    },
+    /// Connect the home, list its devices, or tell them what to do
+    Home {
+        #[command(subcommand)]
+        action: Option<Home>,
     },
     /// Show or set the heartbeat, which looks over context.md now and then
     Heartbeat(Heartbeat),

@@ -12,6 +12,9 @@ pub struct Understand {
     /// Read it as at this time, such as 2027-03-05T09:30
     #[arg(long, value_name = "ISO")]
     pub now: Option<String>,
+    /// Read it against the house that this JSON file describes, and not the connected one
+    #[arg(long, value_name = "FILE")]
+    pub house: Option<std::path::PathBuf>,
 }
 
 #[derive(Subcommand)]

@@ -87,11 +87,12 @@ pub async fn ask(config: &Config, Ask { text, audio, out, thread }: Ask, json: b
         },
         None => text.join(" "),
     };
-    if needs_model(&message) {
+    let setting = setting.clone().in_house(super::home::plan(config, client).await?);
+    if understand(&message, &setting).is_none() {
         connection.await_models().await?;
     }
     let (thread, spoken) = (prepare(client, thread).await?, audio.is_some() || out.is_some());
-    let request = ChatRequest { message, thread, tier: None, spoken, look: false };
+    let request = ChatRequest { message, thread, tier: None, spoken, look: false, home: false };
     let answer = typed::turn(client, &mut keyboard(), &request, !json).await;
     match &answer {
         Ok(answer) if request.spoken => {

@@ -5,10 +5,20 @@ use std::io::{IsTerminal, read_to_string, stdin};
 use anyhow::{Result, ensure};
 use lantern_config::Config;
 use lantern_identity::keys::{self, Place};
+use secrecy::SecretString;
 use serde_json::json;
 
 use super::print;
 use crate::arguments::Key;
+
+/// From the terminal, which does not show it, or else from standard input.
+pub fn secret(prompt: &str) -> Result<SecretString> {
+    let text = match stdin().is_terminal() {
+        true => rpassword::prompt_password(format!("{prompt}, which is not shown: "))?,
+        false => read_to_string(stdin())?,
+    };
+    Ok(text.trim_start_matches('\u{feff}').trim().into())
+}
 
 pub fn run(config: &Config, action: Key, json: bool) -> Result<()> {
     let named = |place: Place| match place {
@@ -19,12 +29,7 @@ pub fn run(config: &Config, action: Key, json: bool) -> Result<()> {
     match action {
         Key::Set { service, file } => {
             let variable = keys::variable(&service)?;
-            let key = match stdin().is_terminal() {
-                true => rpassword::prompt_password("Paste the key, which is not shown: ")?,
-                false => read_to_string(stdin())?,
-            };
-            let place =
-                keys::set(config, variable, &key.trim_start_matches('\u{feff}').into(), file)?;
+            let place = keys::set(config, variable, &secret("Paste the key")?, file)?;
             let text =
                 format!("The key is in {}. Lantern uses it from its next start.", named(place));
             print(json, &text, json!({ "place": place }))

@@ -2,6 +2,7 @@
 
 mod activity;
 mod conversation;
+mod home;
 mod keys;
 mod memory;
 mod network;
@@ -103,6 +104,7 @@ pub async fn run(Arguments { command, json }: Arguments) -> Result<()> {
                 Connection::brief(config, matches!(action, Routines::Run { .. })).await?;
             routines::run(config, &connection.client, action, json).await
         }
+        Command::Home { action } => home::run(config, action, json).await,
         Command::Heartbeat(asked) => {
             routines::heartbeat(config, &with_model().await?.client, asked, json).await
         }

@@ -1,25 +1,45 @@
 //! Shows what the grammar makes of a sentence.
 
+use std::fs;
+use std::sync::Arc;
+
 use anyhow::{Result, anyhow};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
-use lantern_config::Config;
+use lantern_config::{AtPath, Config};
 use lantern_core::Clock;
+use lantern_core::house::described;
 use lantern_core::understanding::{Report, Setting, report};
 use lantern_gateway::SystemClock;
 
 use super::{keyboard, print};
 use crate::arguments::Understand;
+use crate::connection::Connection;
 
-pub async fn run(config: &Config, Understand { text, now }: Understand, json: bool) -> Result<()> {
+pub async fn run(
+    config: &Config,
+    Understand { text, now, house }: Understand,
+    json: bool,
+) -> Result<()> {
     let clock = SystemClock::new(config).now();
     let now = match now {
         Some(text) => moment(&text, clock.time_zone())
             .ok_or_else(|| anyhow!("--now is not an ISO 8601 time such as 2027-03-05T09:30."))?,
         None => clock,
     };
-    let setting = Setting::new(now, &config.settings.language);
+    let house = match house {
+        Some(path) => {
+            Arc::new(described(&fs::read_to_string(&path).at(&path)?).map_err(|cause| {
+                anyhow!("{} does not describe a house ({cause}); see docs/home.md.", path.display())
+            })?)
+        }
+        None if config.settings.home.is_connected() => {
+            super::home::plan(config, &Connection::brief(config, false).await?.client).await?
+        }
+        None => Arc::default(),
+    };
+    let setting = Setting::new(now, &config.settings.language).in_house(house);
     let show = |sentence: &str| {
         let report = report(sentence, &setting);
         print(json, &line(&report), &report)

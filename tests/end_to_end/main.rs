@@ -8,6 +8,7 @@ mod conversation;
 mod devices;
 mod downloads;
 mod embedded;
+mod home;
 mod http;
 mod keys;
 mod lan;

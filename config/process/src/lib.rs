@@ -38,7 +38,10 @@ pub async fn show(target: impl AsRef<OsStr>) -> bool {
 
 fn without_secrets(mut command: Command) -> Command {
     for (name, _) in std::env::vars_os() {
-        if [&b"_KEY"[..], b"_TOKEN"].iter().any(|end| name.as_encoded_bytes().ends_with(end)) {
+        if [&b"_KEY"[..], b"_TOKEN", b"_PASSWORD"]
+            .iter()
+            .any(|end| name.as_encoded_bytes().ends_with(end))
+        {
             command.env_remove(name);
         }
     }

@@ -50,6 +50,8 @@ pub enum Purpose {
     Voice,
     Hearing,
     Page,
+    /// To Home Assistant, a broker or a webhook.
+    Home,
     /// From a client to Lantern itself.
     Gateway,
 }

@@ -16,6 +16,9 @@ pub struct ChatRequest {
     /// Makes it a question about the window in front.
     #[serde(default)]
     pub look: bool,
+    /// Takes it only as a command or a question for the home. One that fails is an error.
+    #[serde(default)]
+    pub home: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,6 +4,7 @@ mod access;
 mod activity;
 mod chat;
 pub mod embedded;
+pub mod house;
 pub mod limits;
 mod memory;
 pub mod pcm;

@@ -53,3 +53,7 @@ pub const TITLE_CHARS: usize = 300;
 pub const PATH_BYTES: (usize, usize) = (1_000, 240);
 pub const WIDGET_BYTES: usize = 64 << 10;
 pub const IMAGE_BYTES: u64 = 32 << 20;
+/// For each provider of the home.
+pub const ENTITIES: usize = 50_000;
+pub const SCENES: usize = 1_000;
+pub const PIN_DIGITS: RangeInclusive<usize> = 4..=12;

@@ -34,6 +34,8 @@ pub struct Approval {
     pub question: String,
     /// What would be lost, in full.
     pub removes: Vec<Excerpt>,
+    /// It opens a way into the home, so a spoken yes does not answer it.
+    pub guarded: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

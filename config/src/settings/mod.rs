@@ -1,6 +1,7 @@
 //! The shape of `config.toml`.
 
 mod face;
+mod home;
 mod network;
 mod watching;
 
@@ -15,6 +16,7 @@ use serde::{Deserialize, Deserializer};
 use url::Url;
 
 pub use face::{Devices, FollowUp, Orb};
+pub use home::{Home, Hook, HookMethod, Mqtt, Webhook};
 pub use network::{Network, SpeechServer, Wyoming};
 pub use watching::Watching;
 
@@ -38,6 +40,7 @@ pub struct Settings {
     pub orb: Orb,
     pub watching: Watching,
     pub elevenlabs: ElevenLabs,
+    pub home: Home,
     pub network: Network,
     pub wyoming: Wyoming,
     pub runtime: Runtime,
@@ -59,6 +62,7 @@ impl Default for Settings {
             orb: Orb::default(),
             watching: Watching::default(),
             elevenlabs: ElevenLabs::default(),
+            home: Home::default(),
             network: Network::default(),
             wyoming: Wyoming::default(),
             runtime: Runtime::default(),

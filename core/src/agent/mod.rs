@@ -34,6 +34,8 @@ use crate::{Assistant, Caller, Event, Request, Style, locked};
 /// The time to answer runs from when a question has been said.
 const SAYING_A_BYTE: Duration = Duration::from_millis(80);
 
+pub const GO_AHEAD: &str = "Shall I go ahead?";
+
 /// Joins the agent to the `Exchange` that holds it.
 #[derive(Clone)]
 pub struct Link {
@@ -224,8 +226,15 @@ impl Agent {
     /// A small model has no tool to set anything with, and would say that it had.
     fn refusal_to_promise(&self) -> Option<Orders> {
         self.chain.first().filter(|model| model.is_small() && self.request.is_owners())?;
-        by_rule("promise", &self.request.said, &self.assistant.setting())?;
-        Some(Orders::saying(Script::saying(say!(unclear))))
+        let (said, setting) = (&self.request.said, self.assistant.setting());
+        let about_home = || {
+            by_rule("about_devices", said, &setting).map(|_| {
+                if setting.house.is_connected { say!(home_unclear) } else { say!(no_home) }
+            })
+        };
+        let words =
+            by_rule("promise", said, &setting).map(|_| say!(unclear)).or_else(about_home)?;
+        Some(Orders::saying(Script::saying(words)))
     }
 
     /// Needs no model, so it works when none does.
@@ -234,7 +243,12 @@ impl Agent {
             self.assistant.memory.catch_up(recall::CATCH_UP).await;
         }
         self.script = script;
-        self.run_calls(0, &mut calls.into_iter().map(Order::into_call).collect::<Vec<_>>()).await?;
+        let (results, _) = self
+            .run_calls(0, &mut calls.into_iter().map(Order::into_call).collect::<Vec<_>>())
+            .await?;
+        if self.request.is_for_home && results.iter().any(|result| result.failed) {
+            return Err(Problem::new(Code::Conflict, &self.script.text));
+        }
         self.relay().await
     }
 
@@ -301,9 +315,13 @@ impl Agent {
             tool: about.tool.into(),
             risk: about.risk,
             arguments: about.arguments,
-            question: format!("I would like to {}{stop} Shall I go ahead?", about.intent),
+            question: format!("I would like to {}{stop} {GO_AHEAD}", about.intent),
             removes: about.removes,
+            guarded: about.is_guarded,
         };
+        if about.is_guarded {
+            self.assistant.expect_pin();
+        }
         (approval.clone(), self.assistant.approvals.ask(approval))
     }
 
@@ -324,4 +342,5 @@ struct Question<'a> {
     arguments: Value,
     intent: &'a str,
     removes: Vec<Excerpt>,
+    is_guarded: bool,
 }

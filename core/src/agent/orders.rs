@@ -1,12 +1,14 @@
 //! What a message comes to when no model is needed: a command, or an answer to Lantern's question.
 
 use jiff::{SignedDuration, Timestamp};
-use lantern_protocol::{Problem, Scope};
+use lantern_protocol::{Code, Problem, Scope};
 use serde_json::json;
 
 use crate::script::{Offer, Order, Script};
 use crate::store::{Ending, Key, Turn};
-use crate::tools::{Author, LOOK, interview, is_beyond_desktop};
+use crate::tools::{
+    Author, HOME_SCENE, HOME_STATE, HOME_TOOLS, LOOK, interview, is_beyond_desktop,
+};
 use crate::understanding::{Setting, by_rule, corrected, understand};
 use crate::wording::say;
 use crate::{Assistant, Caller, Request, ThreadId, words};
@@ -38,7 +40,7 @@ impl Orders {
 
 /// None if it is for a model.
 pub fn find(assistant: &Assistant, request: &Request) -> Result<Option<Orders>, Problem> {
-    let setting = assistant.setting();
+    let setting = Setting { room: assistant.room_of(&request.whence), ..assistant.setting() };
     let understood =
         || understand(&request.said, &setting).map(|own| Order::new(own.tool, own.slots));
     match &request.caller {
@@ -48,6 +50,12 @@ pub fn find(assistant: &Assistant, request: &Request) -> Result<Option<Orders>, 
             let reading = understood().filter(|order| assistant.tools.only_reads(&order.tool));
             Ok(reading.map(|order| Orders::to([order], Author::Owner)))
         }
+        Caller::Owner if request.order.is_some() => {
+            Ok(Some(Orders::to(request.order.clone(), Author::Owner)))
+        }
+        Caller::Owner if request.said == say!(pin_stand_in) => {
+            Ok(Some(Orders::saying(Script::saying(say!(pin_unasked)))))
+        }
         Caller::Owner if request.wants_look => Ok(Some(Orders::to(
             [Order::new(LOOK, json!({ "question": request.said }))],
             Author::Owner,
@@ -55,13 +63,18 @@ pub fn find(assistant: &Assistant, request: &Request) -> Result<Option<Orders>, 
         Caller::Owner => {
             let is_interviewing =
                 assistant.store.read(|ledger| ledger.state(Key::IsInterviewing))?;
-            Ok(for_owner(
-                &request.said,
-                understood().filter(|order| !is_better_left_to_model(order, assistant, request)),
-                &latest_turns(assistant, request)?,
-                &setting,
-                is_interviewing,
-            ))
+            let latest = latest_turns(assistant, request)?;
+            let understood = understood().filter(|order| match request.is_for_home {
+                true => order.tool == "yes" || order.tool == "no" || is_about_home(order, &setting),
+                false => {
+                    !is_better_left_to_model(order, assistant, request)
+                        && !has_moved_on(order, &latest, assistant, request, &setting)
+                }
+            });
+            match for_owner(&request.said, understood, &latest, &setting, is_interviewing) {
+                None if request.is_for_home => Err(Problem::new(Code::BadRequest, say!(home_only))),
+                orders => Ok(orders),
+            }
         }
     }
 }
@@ -75,6 +88,55 @@ fn is_better_left_to_model(order: &Order, assistant: &Assistant, request: &Reque
         )
     };
     is_beyond_desktop(order, assistant) && has_capable_model() == Some(true)
+}
+
+/// Now, or later.
+fn is_about_home(order: &Order, setting: &Setting) -> bool {
+    let later = ["command", "task"].iter().find_map(|name| order.arguments[name].as_str());
+    HOME_TOOLS.contains(
+        &later
+            .and_then(|words| understand(words, setting))
+            .map_or(order.tool.as_str(), |own| own.tool),
+    )
+}
+
+/// After a turn about something else, "it", "this" and "undo that" are not about the home.
+fn has_moved_on(
+    order: &Order,
+    latest: &[Turn],
+    assistant: &Assistant,
+    request: &Request,
+    setting: &Setting,
+) -> bool {
+    let is_saving = order.tool == HOME_SCENE
+        && order.arguments["what"] == ""
+        && order.arguments["delete"] != true;
+    if order.arguments["is_pronoun"] != true && !is_saving {
+        return false;
+    }
+    let verdict = |turn: &Turn| match &turn.script {
+        _ if turn.calls.iter().any(|call| HOME_TOOLS.contains(&call.report.name.as_str())) => {
+            Some(false)
+        }
+        Some(_)
+            if is_saving
+                || turn.calls.iter().all(|call| assistant.tools.only_reads(&call.report.name)) =>
+        {
+            None
+        }
+        _ => Some(true),
+    };
+    let is_idle = || {
+        order.tool == HOME_STATE
+            && assistant.recent_in_house(&request.thread, setting.room.as_deref()).is_none()
+    };
+    let within = if is_saving { STANDING_ELSEWHERE } else { STANDING };
+    latest
+        .iter()
+        .take_while(|turn| age(turn, setting) <= within)
+        .find_map(verdict)
+        .unwrap_or_default()
+        || is_idle()
 }
 
 fn for_owner(

@@ -76,6 +76,10 @@ impl Agent {
         // What the owner is shown must be all that there is.
         let cleaned = without_keys(&visible(&call.arguments.to_string()), keys);
         call.arguments = cleaned.parse().unwrap_or_default();
+        let (was_ringing, is_tainted) = {
+            let trace = locked(&self.link.trace);
+            (trace.was_ringing, trace.tainted)
+        };
         let scene = Scene {
             style: self.request.style,
             assistant: self.assistant.clone(),
@@ -85,7 +89,9 @@ impl Agent {
             author: self.author,
             caller: self.request.caller.clone(),
             scopes: self.request.scopes.clone(),
-            was_ringing: locked(&self.link.trace).was_ringing,
+            was_ringing,
+            is_tainted,
+            room: self.assistant.room_of(&self.request.whence),
         };
         let (options, call) = (self.thread.options.clone(), call.clone());
         let job = tokio::task::spawn_blocking(move || {
@@ -176,6 +182,7 @@ impl Agent {
                     arguments: call.arguments.clone(),
                     intent: &job.intent,
                     removes: std::mem::take(&mut job.removes),
+                    is_guarded: job.is_guarded,
                 };
                 self.await_owner(question).await == Some(true)
             }

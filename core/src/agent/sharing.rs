@@ -44,6 +44,7 @@ impl Agent {
             arguments: json!({ "destination": destination }),
             intent: &format!("send {what} to {destination}, now and whenever they help"),
             removes: Vec::new(),
+            is_guarded: false,
         };
         let key = (matter, destination.clone(), self.request.attended);
         if locked(&assistant.asked_to_share).contains(&key) {

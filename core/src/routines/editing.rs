@@ -66,7 +66,7 @@ impl Assistant {
 
     /// With no question first. Gives the words that say it back too.
     pub fn add_routine(&self, wish: Wish) -> Result<(Routine, String), Problem> {
-        let drafted = self.draft(wish, None)?;
+        let drafted = self.draft(wish, None, self.setting())?;
         self.keep(&drafted.routine)?;
         let words = drafted.said_back(&self.clock.now()) + &self.warnings(&drafted.routine, false);
         Ok((drafted.routine, words))
@@ -75,7 +75,7 @@ impl Assistant {
     pub fn edit_routine(&self, id: &str, wish: Wish) -> Result<Routine, Problem> {
         let old = self.routine(id)?;
         let has_new_steps = wish.task.is_some() || wish.steps.is_some();
-        let new = self.draft(wish, Some(old.clone()))?.routine;
+        let new = self.draft(wish, Some(old.clone()), self.setting())?.routine;
         self.change_routine(id, |stored| {
             // It may have fired meanwhile.
             let next = if new.next == old.next { stored.next } else { new.next };

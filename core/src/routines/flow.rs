@@ -142,7 +142,16 @@ impl Flow {
                 }
                 Step::Action(words) => {
                     let order = self.progress.routine.actions.get(&words).cloned();
-                    self.ask(words, order.map_or(asker, Caller::Kept)).await?
+                    let said = self.ask(words, order.map_or(asker, Caller::Kept)).await?;
+                    // A light that comes on by itself needs no announcement.
+                    if is_unasked
+                        && self.progress.routine.acts_on_home(&self.progress.routine.steps[place])
+                    {
+                        append(&mut self.run.output, &said);
+                        String::new()
+                    } else {
+                        said
+                    }
                 }
                 Step::Condition(question) => match words::opening_verdict(
                     &self.ask(PROMPTS.condition.replace("{}", &question), asker).await?,

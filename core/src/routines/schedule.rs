@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::activity::Trigger;
+use crate::house::Watch;
 
 /// No clock change moves a time by more than this.
 const LONGEST_SHIFT: SignedDuration = SignedDuration::from_hours(24);
@@ -53,6 +54,8 @@ pub enum Pattern {
     },
     /// It has no slots, and fires when the desktop shows an app or a site.
     Whenever(Trigger),
+    /// The same for a change in the home.
+    Change(Watch),
 }
 
 impl Schedule {
@@ -92,6 +95,27 @@ impl Schedule {
         }
     }
 
+    pub(crate) fn on_change(watch: Watch, zone: &TimeZone) -> Self {
+        Self {
+            words: watch.in_words(),
+            pattern: Pattern::Change(watch),
+            zone: zone.clone(),
+            until: None,
+        }
+    }
+
+    pub(crate) fn watch(&self) -> Option<&Watch> {
+        match &self.pattern {
+            Pattern::Change(watch) if self.until.is_none() => Some(watch),
+            _ => None,
+        }
+    }
+
+    /// For something to happen, and not for a time.
+    pub(crate) fn waits(&self) -> bool {
+        self.trigger().is_some() || self.watch().is_some()
+    }
+
     pub fn repeats(&self) -> bool {
         !matches!(self.pattern, Pattern::Once { .. })
     }
@@ -101,7 +125,7 @@ impl Schedule {
         let local = self.zone.to_datetime(time);
         let slots: Box<dyn Iterator<Item = Timestamp>> = match &self.pattern {
             Pattern::Once { at } => Box::new([*at].into_iter()),
-            Pattern::Whenever(_) => Box::new(std::iter::empty()),
+            Pattern::Whenever(_) | Pattern::Change(_) => Box::new(std::iter::empty()),
             Pattern::Interval { from, seconds } => {
                 let passed = (from.duration_until(time).as_secs() / seconds).max(0);
                 Box::new((passed..).map_while(move |count| {

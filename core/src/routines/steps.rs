@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::script::Order;
 use crate::text::pattern;
-use crate::tools::ACTIONS;
+use crate::tools::{ACTIONS, HOME_CONTROL};
 use crate::understanding::{Setting, by_rule, understand};
 use crate::wording::{self, say};
 
@@ -70,7 +70,9 @@ pub fn read(task: &str, setting: &Setting) -> (Vec<Step>, Vec<String>) {
 }
 
 pub fn action(words: &str, setting: &Setting) -> Option<Order> {
-    let understood = understand(words, setting).filter(|own| ACTIONS.contains(&own.tool))?;
+    let understood = understand(words, setting).filter(|own| {
+        ACTIONS.contains(&own.tool) && (own.tool != HOME_CONTROL || setting.house.is_connected)
+    })?;
     Some(Order::new(understood.tool, understood.slots))
 }
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Kind, Preset, Routine, Schedule, Step, presets, steps};
 use crate::Assistant;
 use crate::activity::Trigger;
+use crate::house::Watch;
 use crate::text::{one_line, visible, without_keys};
 use crate::understanding::{Flaw, Purpose, Setting, Slots, When, corrected, understand};
 use crate::wording::{self, listed, say};
@@ -69,6 +70,9 @@ impl Wish {
         if let Some(trigger) = Trigger::read(text, &setting) {
             return Ok(Schedule::whenever(trigger, zone));
         }
+        if let Some(watch) = Watch::read(text, &setting) {
+            return watch.map(|watch| Schedule::on_change(watch, zone)).map_err(|_| Flaw::Unread);
+        }
         match exact.or_else(|| Schedule::cron(text, zone)) {
             Some(schedule) if schedule.after(now).next().is_none() => Err(Flaw::Passed),
             Some(schedule) => Ok(schedule),
@@ -115,8 +119,20 @@ impl Wish {
 
 impl Assistant {
     /// A new routine, or `old` with what the wish changes.
-    pub(crate) fn draft(&self, wish: Wish, old: Option<Routine>) -> Result<Drafted, Problem> {
-        let mut wish = wish.spelled_out(&self.setting())?;
+    pub(crate) fn draft(
+        &self,
+        wish: Wish,
+        old: Option<Routine>,
+        mut setting: Setting,
+    ) -> Result<Drafted, Problem> {
+        let mut wish = wish.spelled_out(&setting)?;
+        let watch = wish.when.as_ref().and_then(|when| Watch::read(when, &setting)).transpose();
+        if watch
+            .map_err(|cause| wrong(say!(home_fix, cause = cause)))?
+            .is_some_and(|own| own.dark.is_some() && !self.knows_daylight())
+        {
+            return Err(wrong(say!(watch_no_sun)));
+        }
         wish.preset.iter().try_for_each(|name| self.check_preset(name))?;
         let usual = if wish.seconds.is_some() { Kind::Timer } else { Kind::Routine };
         let kind = old.as_ref().map(|old| old.kind).or(wish.kind).unwrap_or(usual);
@@ -125,7 +141,6 @@ impl Assistant {
                 "The kind is timer, alarm, reminder or routine, and it cannot be changed.",
             ));
         }
-        let mut setting = self.setting();
         let zone = wish
             .zone
             .as_deref()
@@ -148,7 +163,13 @@ impl Assistant {
             }
         };
         routine.seconds = wish.seconds.or(routine.seconds);
-        let caveat = self.fill_in(&mut routine, wish.clone(), &setting)?;
+        if let Some(watch) = routine.schedule.watch() {
+            setting.last = watch.ids.clone();
+            wish.task =
+                wish.task.or((kind == Kind::Reminder && routine.name.is_empty())
+                    .then(|| watch.event.clone()));
+        }
+        let caveat = self.fill_in(&mut routine, wish.clone(), &mut setting)?;
         wish.paused.into_iter().for_each(|paused| routine.set_paused(paused, now));
         Ok(Drafted { routine, caveat })
     }
@@ -158,7 +179,7 @@ impl Assistant {
         &self,
         routine: &mut Routine,
         Wish { name, task, steps, .. }: Wish,
-        setting: &Setting,
+        setting: &mut Setting,
     ) -> Result<String, Problem> {
         let clean = |text: String| one_line(&without_keys(&visible(&text), &self.keys), usize::MAX);
         let (name, task) = (name.map(clean), task.map(clean).filter(|task| !task.is_empty()));
@@ -173,9 +194,9 @@ impl Assistant {
             read.map_or((None, Vec::new()), |(steps, impossible)| (Some(steps), impossible));
         let is_named_for_its_steps =
             routine.name.is_empty() || routine.name == steps::in_words(&routine.steps);
-        if let Some(steps) = steps.or(read) {
-            routine.actions.clear();
-            for step in &steps {
+        if let Some(mut steps) = steps.or(read) {
+            let kept = std::mem::take(&mut routine.actions);
+            for step in &mut steps {
                 if let Step::Action(words) = step {
                     let unknown = || {
                         wrong(format!(
@@ -183,9 +204,17 @@ impl Assistant {
                             one_line(words, 80)
                         ))
                     };
-                    routine
-                        .actions
-                        .insert(words.clone(), steps::action(words, setting).ok_or_else(unknown)?);
+                    let order = match kept.get(words) {
+                        Some(order) => order.clone(),
+                        None => self
+                            .fixed(
+                                steps::action(words, setting).ok_or_else(unknown)?,
+                                words,
+                                setting,
+                            )
+                            .map_err(wrong)?,
+                    };
+                    routine.actions.insert(words.clone(), order);
                 }
             }
             routine.steps = steps;

@@ -53,7 +53,7 @@ impl Store {
     pub(crate) fn erase_all(&self, today: jiff::civil::Date) -> Result<(), Error> {
         let connection = self.connection();
         connection.execute("DELETE FROM usage WHERE day < ?", [today.to_string()])?;
-        Ok(connection.execute_batch("DELETE FROM threads; DELETE FROM waits; DELETE FROM consents; DELETE FROM routines; DELETE FROM spans; DELETE FROM tallies; DELETE FROM suggestions; DELETE FROM state WHERE key NOT IN ('paused', 'manner', 'wake_word', 'has_met')")?)
+        Ok(connection.execute_batch("DELETE FROM threads; DELETE FROM waits; DELETE FROM consents; DELETE FROM routines; DELETE FROM spans; DELETE FROM tallies; DELETE FROM suggestions; DELETE FROM state WHERE key NOT IN ('paused', 'manner', 'wake_word', 'has_met', 'scenes', 'pin')")?)
     }
 
     /// Drops what tools have quoted from memory, since it may be what was just erased.

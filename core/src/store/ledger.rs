@@ -27,6 +27,9 @@ pub enum Key {
     InterviewLines,
     SpeaksUp,
     Summarised,
+    Scenes,
+    HouseRecent,
+    Pin,
 }
 
 impl Store {

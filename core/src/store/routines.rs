@@ -13,9 +13,8 @@ const IS_LIVE: &str =
 
 impl Ledger<'_> {
     pub fn put_routine(&self, routine: &Routine, now: Timestamp) -> Result<(), Error> {
-        let ended =
-            (routine.next.is_none() && !routine.paused && routine.schedule.trigger().is_none())
-                .then(|| now.as_millisecond());
+        let ended = (routine.next.is_none() && !routine.paused && !routine.schedule.waits())
+            .then(|| now.as_millisecond());
         self.execute(
             "INSERT INTO routines VALUES (?1, ?2, ?3, ?4, ?5)
              ON CONFLICT (id) DO UPDATE SET kind = ?2, next = ?3, ended = ?4, body = ?5",
@@ -54,6 +53,12 @@ impl Ledger<'_> {
     pub fn routines_without_time(&self) -> Result<Vec<Routine>, Error> {
         let select = "SELECT body FROM routines INDEXED BY routines_without_time WHERE next IS NULL AND ended IS NULL";
         self.rows(select, [], |row| json_in(row, "body"))
+    }
+
+    /// At least those that wait for a change in this device.
+    pub fn routines_watching(&self, device: &str) -> Result<Vec<Routine>, Error> {
+        let select = "SELECT body FROM routines INDEXED BY routines_without_time WHERE next IS NULL AND ended IS NULL AND instr(body, ?)";
+        self.rows(select, [json!(device).to_string()], |row| json_in(row, "body"))
     }
 
     pub fn all_routines(&self) -> Result<Vec<Routine>, Error> {

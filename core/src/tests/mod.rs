@@ -10,6 +10,7 @@ mod forgetting;
 mod fortnight;
 mod guests;
 mod heartbeat;
+mod house;
 mod interview;
 mod library;
 mod memory;

@@ -4,6 +4,7 @@ mod activity;
 mod agenda;
 mod calculate;
 mod controls;
+mod house;
 pub mod interview;
 mod lists;
 mod look;
@@ -25,6 +26,7 @@ use std::sync::{Arc, Mutex};
 
 pub use activity::{FORGET_ACTIVITY, is_beyond_desktop};
 use futures_util::future::BoxFuture;
+pub use house::{HOME_CONTROL, HOME_SCENE, HOME_STATE, HOME_TOOLS};
 use lantern_config::Tools;
 use lantern_protocol::{Code, Excerpt, Problem, Risk, Rule, Scope, Scopes, ThreadOptions};
 pub use look::LOOK;
@@ -38,15 +40,24 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 pub use suggestion::offer as offer_suggestion;
 
+use crate::house::House;
 use crate::model::{Call, ToolSpec};
 use crate::script::Offer;
 use crate::store::{Matter, TurnId};
 use crate::text::one_line;
+use crate::understanding::Setting;
 use crate::{Assistant, Caller, ThreadId, blocking};
 
 /// What a routine may hold as a fixed action.
-pub const ACTIONS: [&str; 6] =
-    ["start_timer", "change_timer", "edit_list", "remember", "set_voice", "set_presence"];
+pub const ACTIONS: [&str; 7] = [
+    HOME_CONTROL,
+    "start_timer",
+    "change_timer",
+    "edit_list",
+    "remember",
+    "set_voice",
+    "set_presence",
+];
 pub const SWITCHED_OFF: &str = "I did not do that, since it is switched off.";
 
 /// The type is the tool's arguments. The model reads its doc comments.
@@ -71,6 +82,7 @@ trait Tool: DeserializeOwned + JsonSchema {
             intent,
             removes: Vec::new(),
             from_owner: false,
+            is_guarded: false,
             offer: None,
             announcement: None,
             work: Box::pin(work),
@@ -156,6 +168,21 @@ pub struct Scene {
     pub style: crate::Style,
     /// The message has silenced a timer or an alarm.
     pub was_ringing: bool,
+    /// The model has read text that the owner did not say.
+    pub is_tainted: bool,
+    pub room: Option<String>,
+}
+
+impl Scene {
+    /// With the speaker's room, and what "it" stands for there.
+    pub fn setting(&self) -> Setting {
+        let recent = self.assistant.recent_in_house(&self.thread, self.room.as_deref());
+        Setting {
+            room: self.room.clone(),
+            last: recent.map(|own| own.named).unwrap_or_default(),
+            ..self.assistant.setting()
+        }
+    }
 }
 
 /// Who wrote a call.
@@ -176,6 +203,8 @@ pub struct Job {
     pub removes: Vec<Excerpt>,
     /// All that it sends out, the owner gave.
     pub from_owner: bool,
+    /// It opens a way into the home, so it always asks, and a spoken yes is not enough.
+    pub is_guarded: bool,
     /// Its result is a question, which the next message may answer.
     pub offer: Option<Offer>,
     /// Said before it begins.
@@ -221,10 +250,11 @@ fn entry<T: Tool>() -> Entry {
 pub struct Registry {
     entries: Vec<Entry>,
     settings: Tools,
+    house: House,
 }
 
 impl Registry {
-    pub fn new(settings: &Tools) -> Result<Self, Problem> {
+    pub fn new(settings: &Tools, house: House) -> Result<Self, Problem> {
         let subjects = [
             memory::tools,
             notes::tools,
@@ -242,11 +272,13 @@ impl Registry {
             interview::tools,
             persona::tools,
             widget::tools,
+            house::tools,
             plan::tools,
         ];
         let registry = Self {
             entries: subjects.iter().flat_map(|tools| tools()).collect(),
             settings: settings.clone(),
+            house,
         };
         match settings.rules.keys().find(|name| registry.find(name).is_none()) {
             Some(name) => Err(Problem::new(
@@ -316,6 +348,7 @@ impl Registry {
         self.entries.iter().filter(move |entry| {
             entry.is_for_models
                 && scopes.allow(entry.needs)
+                && (!HOME_TOOLS.contains(&entry.spec.name) || self.house.plan().is_connected)
                 && (options.plan || entry.reach != Reach::Plans)
                 && !(only_reading && entry.reach.runs_alone())
                 && !self.is_denied(entry, options)

@@ -18,6 +18,7 @@ pub struct Standing<'a> {
 
 pub fn rule_for(name: &str, reach: Reach, job: &Job, standing: &Standing) -> Rule {
     let must_ask = standing.awaits_plan
+        || job.is_guarded
         || matches!(reach, Reach::ChangesPersona | Reach::Proposes | Reach::Plans)
         || job.removes.iter().any(|lost| lost.path.starts_with("persona/"))
         || (reach == Reach::SendsOut && standing.tainted && !job.from_owner);

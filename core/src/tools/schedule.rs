@@ -83,7 +83,7 @@ pub(super) fn propose<T: Tool>(
         Err(Flaw::Passed) => return Ok(T::asking(say!(passed), correction)),
         _ => {}
     }
-    let mut drafted = assistant.draft(wish, old)?;
+    let mut drafted = assistant.draft(wish, old, scene.setting())?;
     drafted.routine.is_dictated &= is_dictated;
     drafted.routine.thread = Some(thread.as_str().into());
     let question = format!("{} {}", drafted.said_back(&assistant.clock.now()), say!(keep_it));

@@ -75,7 +75,7 @@ impl Tool for StartTimer {
             task: self.command,
             ..Wish::default()
         };
-        let mut drafted = assistant.draft(wish, None)?;
+        let mut drafted = assistant.draft(wish, None, scene.setting())?;
         drafted.routine.thread = Some(thread.as_str().into());
         let said = drafted.said_back(&assistant.clock.now());
         promise::<Self>(scene, drafted.routine, said)

@@ -96,7 +96,7 @@ fn write_all(assistant: &Assistant, folder: &Path) -> Result<Exported, Problem> 
     let (routines, runs) = assistant
         .store
         .read(|ledger| Ok((ledger.all_routines()?, ledger.runs(None, u32::MAX)?)))?;
-    let routines = json!({ "routines": routines, "runs": runs, "inbox": assistant.inbox()?, "heartbeat": assistant.heartbeat()? });
+    let routines = json!({ "routines": routines, "runs": runs, "inbox": assistant.inbox()?, "heartbeat": assistant.heartbeat()?, "scenes": assistant.scenes() });
     write_private(&folder.join("routines.json"), format!("{routines:#}\n"))?;
     let (spans, days) = assistant
         .store

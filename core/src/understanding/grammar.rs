@@ -9,6 +9,7 @@ use lantern_config::data::{Intent, SENTENCES, TIMES};
 
 use super::numbers::Form;
 use crate::text::pattern;
+use lantern_config::house::SENTENCES as HOUSE;
 
 pub enum Node {
     /// By its number in `Grammar::words`.
@@ -33,13 +34,15 @@ pub struct Grammar {
     names: HashMap<&'static str, usize>,
     pub rules: Vec<Node>,
     pub intents: Vec<(&'static Intent, Vec<Node>)>,
+    pub house_intents: Vec<(&'static Intent, Vec<Node>)>,
 }
 
 pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
     let sign = pattern(r"\{[a-z_]+(=-?[0-9.]+\}|:)|<[a-z_]+>|(##?|%)[0-9-]*|[a-z]+|[^ ]");
-    let rules = || TIMES.rules.iter().chain(&SENTENCES.rules);
+    let rules = || TIMES.rules.iter().chain(&SENTENCES.rules).chain(&HOUSE.rules);
     let names = rules().map(|(name, _)| name.as_str()).zip(0..).collect();
     let mut grammar = Grammar { names, ..Grammar::default() };
+    assert_eq!(grammar.names.len(), rules().count(), "two rules have one name");
     let read = |grammar: &mut Grammar, patterns: &'static [String]| -> Vec<Node> {
         let read_one = |text: &'static String| {
             let mut signs = sign.find_iter(text).map(|found| found.as_str()).peekable();
@@ -56,6 +59,12 @@ pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
     for intent in &SENTENCES.intent {
         let sentences = read(&mut grammar, &intent.sentences);
         grammar.intents.push((intent, sentences));
+    }
+    let [lead, trail] = ["house_lead", "house_trail"].map(|name| grammar.number_of(name));
+    for intent in &HOUSE.intent {
+        let placed = |node| Node::Sequence(vec![Node::Rule(lead), node, Node::Rule(trail)]);
+        let sentences = read(&mut grammar, &intent.sentences).into_iter().map(placed).collect();
+        grammar.house_intents.push((intent, sentences));
     }
     grammar
 });

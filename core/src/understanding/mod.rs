@@ -1,6 +1,7 @@
 //! What a sentence means, with no model. It is taken only if all of it is understood.
 
 mod grammar;
+mod house;
 mod length;
 mod matcher;
 mod numbers;
@@ -11,7 +12,11 @@ mod sentence;
 mod tests;
 mod when;
 
+use std::sync::Arc;
+
 use grammar::{GRAMMAR, Node};
+use house::Facts;
+pub(crate) use house::house_facts;
 use jiff::{Timestamp, ZonedDateTime};
 use lantern_config::Language;
 use length::Length;
@@ -19,10 +24,12 @@ use matcher::{Fact, Matcher, each_place};
 pub use period::Period;
 pub use report::{Report, report};
 use sentence::Places;
+pub(crate) use sentence::plain_words;
 use serde_json::{Map, Value, json};
 pub(crate) use when::{Flaw, Purpose, When};
 
-use crate::tools::FORGET;
+use crate::house::{Plan, Watch};
+use crate::tools::{FORGET, HOME_CONTROL};
 use crate::words;
 
 pub type Slots = Map<String, Value>;
@@ -34,11 +41,30 @@ pub struct Setting {
     /// Whether 1/2 is in January.
     pub(crate) is_month_first: bool,
     pub(crate) purpose: Purpose,
+    pub(crate) house: Arc<Plan>,
+    /// Where the words were said.
+    pub(crate) room: Option<String>,
+    /// The devices that "it" stands for.
+    pub(crate) last: Vec<String>,
+    pub(crate) is_paused: bool,
 }
 
 impl Setting {
     pub fn new(now: ZonedDateTime, language: &Language) -> Self {
-        Self { now, is_month_first: language.writes_month_first(), purpose: Purpose::Other }
+        Self {
+            now,
+            is_month_first: language.writes_month_first(),
+            purpose: Purpose::Other,
+            house: Arc::default(),
+            room: None,
+            last: Vec::new(),
+            is_paused: false,
+        }
+    }
+
+    /// Said in this machine's room.
+    pub fn in_house(self, house: Arc<Plan>) -> Self {
+        Self { room: house.room.clone(), house, ..self }
     }
 }
 
@@ -60,7 +86,7 @@ pub fn understand(text: &str, setting: &Setting) -> Option<Understood> {
     if let Some(intent) = bare {
         return Some(Understood { intent, tool: intent, slots: Slots::new() });
     }
-    edges(&matcher).find_map(|edges| {
+    let general = |edges| {
         GRAMMAR.intents.iter().find_map(|(intent, sentences)| {
             let mut slots =
                 sentences.iter().find_map(|node| fit(&matcher, node, edges, setting))?;
@@ -71,6 +97,25 @@ pub fn understand(text: &str, setting: &Setting) -> Option<Understood> {
                 slots,
             })
         })
+    };
+    let at_home = |edges, is_early| {
+        GRAMMAR.house_intents.iter().find_map(|(intent, sentences)| {
+            let read =
+                |facts: &[Fact]| house::slots(intent, &Facts(&matcher, facts), setting, is_early);
+            let slots = sentences.iter().find_map(|node| matcher.first(node, edges, read))?;
+            Some(Understood {
+                intent: &intent.name,
+                tool: intent.tool.as_deref().unwrap_or(HOME_CONTROL),
+                slots,
+            })
+        })
+    };
+    edges(&matcher).find_map(|edges| match general(edges) {
+        Some(own) if ["pause", "resume"].contains(&own.intent) => {
+            at_home(edges, true).or(Some(own))
+        }
+        None => at_home(edges, false).or_else(|| at_home(edges, true)),
+        own => own,
     })
 }
 
@@ -144,7 +189,13 @@ fn slots(matcher: &Matcher, facts: &[Fact], setting: &Setting) -> Option<Slots> 
     }
     let mut phrases = ["when", "at"].into_iter().filter_map(|field| slots.get(field)?.as_str());
     let is_read = |phrase| {
-        When::read(phrase, setting).is_some() || by_rule("trigger", phrase, setting).is_some()
+        When::read(phrase, setting).is_some()
+            || by_rule("trigger", phrase, setting).is_some()
+            || Watch::read(phrase, setting).is_some()
     };
-    phrases.all(is_read).then_some(slots)
+    let could_choose = slots
+        .get("which")
+        .and_then(Value::as_str)
+        .is_none_or(|answer| setting.house.could_choose(answer));
+    (could_choose && phrases.all(is_read)).then_some(slots)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use lantern_config::data::SENTENCES;
 
-use super::numbers::{self, Number};
+use super::numbers::{self, Form, Number};
 
 /// A set of places between words: bit 0 is before the first.
 pub type Places = u128;
@@ -32,6 +32,8 @@ impl<'a> Sentence<'a> {
         let (mut words, mut follows_filler) = (Vec::new(), false);
         for bytes in pieces(Some(text).filter(|text| text.len() <= MOST_BYTES)?) {
             let word = text.get(bytes.clone())?.to_lowercase();
+            // In a pattern, the sign stands for an ordinal.
+            let word = if word == "%" { "percent".into() } else { word };
             let is_filler = SENTENCES.fillers.contains(&word);
             words.extend((!is_filler).then_some(Word { text: word, bytes, follows_filler }));
             follows_filler = is_filler;
@@ -94,4 +96,27 @@ pub fn pieces(text: &str) -> Vec<Range<usize>> {
         before = own;
     }
     pieces
+}
+
+/// In lower case, with no signs, and with each number as one word of figures.
+pub fn plain_words(text: &str) -> Vec<String> {
+    let Some(Sentence { words, numbers, .. }) = Sentence::new(text) else { return Vec::new() };
+    let (mut plain, mut place) = (Vec::new(), 0);
+    while let Some(Word { text, .. }) = words.get(place) {
+        let number =
+            numbers.iter().filter(|own| own.places.start == place).max_by_key(|own| own.places.end);
+        // Figures keep their leading zeros.
+        let is_written =
+            |own: &&Number| own.places.len() == 1 && text.starts_with(|c: char| c.is_ascii_digit());
+        match number.filter(|own| !is_written(own)) {
+            Some(own) => plain.push(format!(
+                "{}{}",
+                own.value,
+                if own.form == Form::Ordinal { "th" } else { "" }
+            )),
+            None => plain.extend(text.starts_with(char::is_alphanumeric).then(|| text.clone())),
+        }
+        place = number.map_or(place + 1, |own| own.places.end);
+    }
+    plain
 }

@@ -223,7 +223,6 @@ fn what_is_only_partly_understood_is_left_to_the_model() {
         "Remind me every night for an hour to read.",
         "Remind me on Friday the 9th to pay.",
         "Add that to my list.",
-        "Turn off the smoke alarm.",
         "Remind me tomorrow on Friday to pay.",
         "Remind me what the capital of Peru is.",
         "Set a timer for -5 minutes.",
@@ -234,7 +233,6 @@ fn what_is_only_partly_understood_is_left_to_the_model() {
         "What time is it in Tokyo?",
         "Can you remember my locker code?",
         "Remember that time we went to Paris?",
-        "Stop the music.",
         "",
     ] {
         assert!(

@@ -76,7 +76,7 @@ export function stayLive() {
   const follow = () => {
     changes?.close();
     if (document.hidden) return;
-    changes = new EventSource("/ui/changes");
+    changes = new EventSource(`/ui/changes?q=${location.pathname}`);
     changes.onmessage = changes.onerror = ({ type }) => {
       document.documentElement.classList.toggle("offline", type === "error");
       if (type !== "error" || changes?.readyState === EventSource.CLOSED) refresh();

@@ -14,7 +14,8 @@ pub const STYLES: &[(&str, &str)] = &files![
     "prose.css",
     "chat.css",
     "editor.css",
-    "charts.css"
+    "charts.css",
+    "house.css"
 ];
 const OTHERS: &[(&str, &str)] = &files![
     "actions.js",

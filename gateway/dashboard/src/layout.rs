@@ -6,8 +6,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::parts::{capitalised, current, icon, label_of, name_of};
 use crate::{Page, Window, approval, assets};
 
-pub const SECTIONS: [&str; 7] =
-    ["home", "conversations", "notes", "today", "routines", "memory", "settings"];
+pub const SECTIONS: [&str; 8] =
+    ["home", "conversations", "notes", "today", "routines", "house", "memory", "settings"];
 
 fn document(title: &str, head: Markup, body: Markup) -> Markup {
     html! {

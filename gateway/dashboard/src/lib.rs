@@ -96,6 +96,7 @@ impl<'a> Window<'a> {
             "today" => (Some(name), pages::today::page(self, asked)),
             "routines" => (Some(name), pages::routines::page(self, asked)),
             "routine" => (Some("routines"), pages::routine::page(self, asked)),
+            "house" => (Some(name), pages::house::page(self, asked)),
             "memory" => (Some(name), pages::memory::page(self, asked)),
             "settings" => (Some(name), pages::settings::page(self, asked)),
             "palette" => return Ok(pages::palette::choices(self, &asked.q)?.into_string()),

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
+pub use lantern_core::text::capitalised;
 use lantern_protocol::Presence;
 use maud::{Markup, html};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -47,11 +48,6 @@ pub fn routine_link(id: &str) -> String {
 /// An enum's name in JSON.
 pub fn name_of(value: impl Serialize) -> String {
     json!(value).as_str().unwrap_or_default().into()
-}
-
-pub fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 pub fn label_of(value: impl Serialize) -> String {

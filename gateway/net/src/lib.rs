@@ -2,6 +2,7 @@
 
 pub mod discovery;
 pub mod public;
+pub mod websocket;
 pub mod wyoming;
 
 use std::collections::HashMap;
@@ -86,7 +87,9 @@ impl Net {
         url: Url,
         fill: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response, Error> {
-        let (local, download) = (is_loopback(&url), purpose == Purpose::Download);
+        // The home is on the local network, where no proxy leads.
+        let (local, download) =
+            (is_loopback(&url) || purpose == Purpose::Home, purpose == Purpose::Download);
 
         let client = &self.clients[usize::from(local)][usize::from(download)];
         let client =
@@ -138,7 +141,8 @@ impl Net {
                 Policy::default().redirect(attempt)
             }));
         }
-        Ok(if local { builder.no_proxy() } else { builder }.build()?)
+        // Only HTTP/1 can become a WebSocket.
+        Ok(if local { builder.no_proxy().http1_only() } else { builder }.build()?)
     }
 }
 

@@ -16,13 +16,17 @@ use crate::Services;
 async fn begin(
     services: &Services,
     access: Access,
-    ChatRequest { message, thread, tier, spoken, look }: ChatRequest,
+    ChatRequest { message, thread, tier, spoken, look, home }: ChatRequest,
     attended: bool,
 ) -> Reply<(String, impl Stream<Item = Result<Event, Problem>> + use<>)> {
     let thread = access.thread(thread)?;
     let (name, style) =
         (thread.as_str().into(), if spoken { Style::Spoken } else { Style::Written });
-    if understand(&message, &services.assistant.setting()).is_none_or(|own| own.tool == "forget") {
+    services.home.ready().await;
+    if !home
+        && understand(&message, &services.assistant.setting())
+            .is_none_or(|own| own.tool == "forget")
+    {
         services.load_embedder_if_here().await;
     }
     Ok((
@@ -31,6 +35,8 @@ async fn begin(
             tier,
             attended,
             wants_look: look,
+            is_for_home: home,
+            whence: access.whence(),
             scopes: access.scopes(),
             ..Request::new(thread, message, style)
         })?,

@@ -12,7 +12,7 @@ use axum::http::header::{AUTHORIZATION, HOST, HeaderName, ORIGIN};
 use axum::middleware::Next;
 use axum::response::Response;
 use futures_util::StreamExt;
-use lantern_core::ThreadId;
+use lantern_core::{ThreadId, Whence};
 use lantern_identity::{Member, Throttle, Token};
 use lantern_protocol::limits::REQUESTS;
 use lantern_protocol::{Code, Problem, Scope, Scopes};
@@ -34,6 +34,13 @@ impl Access {
         match self {
             Self::Owner => Scopes::owner(),
             Self::Device(member) => member.device.scopes.clone(),
+        }
+    }
+
+    pub fn whence(&self) -> Whence {
+        match self {
+            Self::Owner => Whence::ThisMachine,
+            Self::Device(member) => Whence::Device(member.device.room.clone()),
         }
     }
 

@@ -8,6 +8,7 @@ mod error;
 mod extract;
 mod files;
 mod guard;
+mod home;
 mod identity;
 mod memory;
 mod observer;

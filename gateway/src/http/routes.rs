@@ -12,7 +12,7 @@ use lantern_protocol::limits::UPLOAD_BYTES;
 use lantern_protocol::{Scope, Transcription};
 
 use super::{
-    activity, attention, chat, files, guard, identity, memory, observer, openai, oversight,
+    activity, attention, chat, files, guard, home, identity, memory, observer, openai, oversight,
     privacy, routines, settings, sign_in, sockets, sound, threads, wake, window,
 };
 use crate::Services;
@@ -72,6 +72,7 @@ fn turns() -> Routes {
     Routes::new()
         .api_route("/chat", post(chat::whole, about("One turn")))
         .api_route("/chat/stream", post(chat::stream, about("One turn, as it is written")))
+        .api_route("/home/actions", post(home::press, about("Have one device do one thing")))
         .api_route("/look", post(chat::look, about("One question about the window in front")))
         .api_route("/transcribe", post(sound::transcribe, about("The words in PCM")))
         .api_route("/say", post(sound::say, about("A text as PCM")))
@@ -97,6 +98,8 @@ fn read_memory() -> Routes {
         .api_route("/routines/{id}", get(routines::show, about("One routine")))
         .api_route("/routines/{id}/runs", get(routines::runs, about("Its runs, newest first")))
         .api_route("/runs", get(routines::all_runs, about("All runs, newest first")))
+        .api_route("/home", get(home::list, about("Rooms, devices and their states")))
+        .api_route("/home/events", get(home::events, about("Each change in the home")))
         .api_route("/presets", get(routines::presets, about("Ready-made routines")))
         .api_route("/heartbeat", get(routines::heartbeat, about("The heartbeat")))
         .api_route("/inbox", get(attention::inbox, about("What came due and was not heard")))
@@ -150,6 +153,12 @@ fn admin() -> Routes {
         .api_route("/routines/{id}/run", post(routines::run, about("Run one now")))
         .api_route("/heartbeat", patch(routines::set_heartbeat, about("Set the heartbeat")))
         .api_route("/heartbeat/run", post(routines::fire_heartbeat, about("Run it now")))
+        .api_route(
+            "/home/reconnect",
+            post(home::reconnect, about("Read the home's settings again")),
+        )
+        .api_route("/home/pin", put(home::set_pin, about("Set the spoken PIN")))
+        .api_route("/home/pin", delete(home::remove_pin, about("Remove it")))
         .api_route("/listen", post(attention::listen, about("Click the orb")))
         .api_route("/inbox", delete(attention::clear_inbox, about("Empty the inbox")))
         .api_route("/wake", post(wake::set, about("Set the wake word")))

@@ -7,8 +7,9 @@ use axum::extract::ws::Message;
 use axum::extract::{Query, State, WebSocketUpgrade};
 use axum::response::Response;
 use futures_util::future::BoxFuture;
+use lantern_core::ThreadId;
 use lantern_protocol::limits::FRAME_BYTES;
-use lantern_protocol::{Code, Mode, Problem, SampleRate, ServerEvent};
+use lantern_protocol::{Code, Mode, Problem, SampleRate, Scopes, ServerEvent};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -32,6 +33,8 @@ pub struct SocketQuery {
     thread: Option<String>,
     interview: Option<u8>,
     orb: Option<u8>,
+    /// Others can hear this speaker, so it has a guest's rights.
+    shared: Option<u8>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -47,12 +50,21 @@ pub async fn audio(
 ) -> Reply<Response> {
     let rate =
         |asked: Option<SampleRate>| usable_rate(asked.unwrap_or(SampleRate::HEARING).hertz());
+    // The orb and `talk` are this machine's speaker.
+    let is_own_speaker = query.interview == Some(1) && matches!(access, Access::Owner);
+    let is_shared =
+        query.shared == Some(1) || (is_own_speaker && services.assistant.house.settings().shared);
+    let (thread, scopes) = match is_shared && !access.scopes().are_a_guests() {
+        true => (ThreadId::of_guest("shared", query.thread)?, Scopes::guest()),
+        false => (access.thread(query.thread)?, access.scopes()),
+    };
     let terms = Terms {
         mode: query.mode,
         in_rate: rate(query.in_rate)?,
         out_rate: rate(query.out_rate)?,
-        thread: access.thread(query.thread)?,
-        scopes: access.scopes(),
+        thread,
+        scopes,
+        whence: access.whence(),
         wants_interview: query.interview == Some(1),
         // A satellite's orb is not the light of this desktop.
         is_orb: query.orb == Some(1) && matches!(access, Access::Owner),
@@ -76,6 +88,7 @@ pub async fn realtime(
         out_rate: realtime::RATE,
         thread: access.thread(query.thread)?,
         scopes: access.scopes(),
+        whence: access.whence(),
         wants_interview: false,
         is_orb: false,
     };
@@ -105,6 +118,7 @@ async fn open(
             tokio::time::timeout(LOADING, tokio::spawn(async move { speech.load().await }));
         loading.await.ok().and_then(Result::ok).ok_or_else(Failure::still_loading)??;
     }
+    services.home.ready().await;
     let intake = services.speech.intake(terms.in_rate, terms.out_rate).await?;
     let upgrade = upgrade.max_frame_size(FRAME_BYTES).max_message_size(FRAME_BYTES);
     Ok(upgrade.on_upgrade(async move |socket| {

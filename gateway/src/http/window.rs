@@ -116,7 +116,12 @@ async fn asset(Valid(Path((_, name))): Valid<Path<(String, String)>>) -> Reply<R
         .into_response())
 }
 
-async fn changes(State(Services { assistant, changes, .. }): State<Services>) -> Events<()> {
+/// A house is never still, so only its own page is told of it.
+async fn changes(
+    State(Services { assistant, changes, .. }): State<Services>,
+    Valid(Query(asked)): Valid<Query<Asked>>,
+) -> Events<()> {
+    let mut house = assistant.house.changes();
     let (mut home, mut approvals, mut presence) =
         (changes.subscribe(), assistant.approvals.changes(), assistant.controls.presence());
     let ticks = async_stream::stream! {
@@ -125,12 +130,14 @@ async fn changes(State(Services { assistant, changes, .. }): State<Services>) ->
             tokio::time::sleep(BETWEEN).await;
             tokio::select! {
                 Ok(()) = home.changed() => {}
+                _ = house.recv(), if asked.q == "/ui/house" => {}
                 Ok(()) = approvals.changed() => {}
                 Ok(()) = presence.changed() => {}
                 () = tokio::time::sleep(AT_LEAST) => {}
             }
             tokio::time::sleep(GATHERING).await;
             home.mark_unchanged();
+            house = house.resubscribe();
         }
     };
     Events(ticks.boxed())

@@ -14,7 +14,7 @@ use futures_util::StreamExt;
 use jobs::Jobs;
 use lantern_core::memory::Hold;
 use lantern_core::store::Ending;
-use lantern_core::{Cue, Dialogue, TextStream, ThreadId, check_message};
+use lantern_core::{Cue, Dialogue, TextStream, ThreadId, Whence, check_message};
 use lantern_protocol::{
     ClientEvent, Code, Mode, Outcome, Problem, SampleRate, Scopes, ServerEvent, State, Timings,
     WakeWord, pcm,
@@ -34,6 +34,7 @@ pub struct Terms {
     pub out_rate: SampleRate,
     pub thread: ThreadId,
     pub scopes: Scopes,
+    pub whence: Whence,
     pub wants_interview: bool,
     pub is_orb: bool,
 }
@@ -83,6 +84,7 @@ impl Session {
             self.services.assistant.set_has_light(true);
         }
         let Terms { in_rate, out_rate, .. } = self.terms;
+        self.dialogue.sit_in(self.terms.whence.clone());
         if self.terms.wants_interview {
             self.dialogue.interview_on_first_run();
         }

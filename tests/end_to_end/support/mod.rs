@@ -1,6 +1,7 @@
 #[cfg(all(target_os = "linux", feature = "orb"))]
 pub mod desktop;
 mod home;
+pub mod hubs;
 pub mod model;
 mod socket;
 #[cfg(target_os = "linux")]

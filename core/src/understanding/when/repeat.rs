@@ -249,7 +249,7 @@ impl Repeat {
         // "From March until June" is the June after that March.
         let later = Setting {
             now: if self.from.is_some() { first.clone() } else { setting.now.clone() },
-            ..*setting
+            ..setting.clone()
         };
         let last = match end {
             End::Times(count) => [first.timestamp()].into_iter().chain(slots).take(*count).last(),

@@ -352,6 +352,10 @@ impl Mind {
                 }
                 self.choices = choices
             }
+            // A chip is sent as words, and those cannot open a way in.
+            ServerEvent::Approval(approval) if approval.guarded => {
+                self.choices = vec![DATA.words.no.clone()]
+            }
             ServerEvent::Approval(_) => {
                 self.choices = vec![DATA.words.yes.clone(), DATA.words.no.clone()]
             }

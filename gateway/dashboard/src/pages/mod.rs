@@ -1,5 +1,6 @@
 pub mod conversations;
 pub mod home;
+pub mod house;
 pub mod inbox;
 pub mod memory;
 pub mod notes;
