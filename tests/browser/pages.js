@@ -6,7 +6,7 @@ import { api, finish, inspect, open, shown, write } from "./support.js";
 const page = await open("/ui/home");
 const MARKUP = "<img src=x onerror=alert(1)>";
 
-for (const name of ["home", "conversations", "chat", "notes", "trash", "today", "routines"]) {
+for (const name of ["home", "conversations", "chat", "notes", "trash", "today", "routines", "house"]) {
   const response = await page.goto(`/ui/${name}`);
   assert.match(
     response?.headers()["content-security-policy"] ?? "",

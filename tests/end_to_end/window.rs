@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::model::{Answer, Model};
-use crate::support::{Home, Output, PATIENCE, TOKEN};
+use crate::support::{Home, Output, PATIENCE, TOKEN, serve};
 
 const MARKED_UP: &str = "Here is **the plan** <img src=x onerror=alert(1)><script>alert(2)</script>\n\n\
     ![pixel](http://127.0.0.1:1/a.png) ![](//127.0.0.1:1/b.png) [run](javascript:alert(3))";
@@ -11,6 +11,10 @@ const LONG: &str = "One.\n\nTwo.\n\nThree.\n\nFour.\n\nFive.\n\nSix.\n\nSeven.\n
 
 /// Gives the model, with what it was asked.
 async fn drive(script: &str) -> Model {
+drive_with(script, "# My own comment\n").await
+}
+
+async fn drive_with(script: &str, settings: &str) -> Model {
     let model = Model::start([]).await;
     let ring = json!({ "type": "ring", "label": "Books <b>read</b>", "value": "read", "max": 12 });
     let widget = json!({ "title": "Reading goal", "data": { "read": 7 }, "root": ring });
@@ -28,7 +32,7 @@ async fn drive(script: &str) -> Model {
     ] {
         model.answer_to(word, answer);
     }
-    let home = Home::answered_by(&model).await.with("TZ", "UTC").configured("# My own comment\n");
+    let home = Home::answered_by(&model).await.with("TZ", "UTC").configured(settings);
     let _server = home.serve().await;
     home.run(&["say", "What is the weather like today?", "--out", "question.wav"]).await.success();
     let database = rusqlite::Connection::open(home.path("lantern.db")).unwrap();
@@ -57,6 +61,21 @@ async fn two_editors_lose_nothing_and_a_file_keeps_its_bytes() {
 #[tokio::test]
 async fn routines_widgets_memory_and_settings_are_changed_from_their_pages() {
     drive("controls").await;
+}
+
+#[tokio::test]
+async fn the_house_page_is_live_and_asks_before_it_unlocks() {
+    let url = serve(axum::Router::new().fallback(async || ())).await;
+    let hook = |(name, kind, room, actions): (&str, &str, &str, &str)| {
+        let actions: String = actions.split(' ').map(|own| format!("actions.{own}.url = '{url}'\n")).collect();
+        format!("[[home.webhook]]\nname = '{name}'\nkind = '{kind}'\nroom = '{room}'\n{actions}")
+    };
+    let devices = [
+        ("Floor Lamp", "light", "Living Room", "on off brightness"),
+        ("<img src=x onerror=alert(1)>", "cover", "Living Room", "open close position"),
+        ("Front Door", "lock", "<b>Hall</b>", "lock unlock"),
+    ];
+    drive_with("house", &devices.map(hook).concat()).await;
 }
 
 #[tokio::test]

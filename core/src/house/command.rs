@@ -98,7 +98,8 @@ impl Verb {
                 (&[Light, Switch, Fan, Climate, MediaPlayer, Valve, Vacuum, LawnMower], &[Light])
             }
             Self::Toggle => (&[Light, Switch, Fan, MediaPlayer], &[]),
-            Self::Open | Self::Close | Self::Position => (&[Cover, Valve], &[]),
+            Self::Open => (&[Cover, Valve, Lock], &[]),
+Self::Close | Self::Position => (&[Cover, Valve], &[]),
             Self::Stop => (&[Cover, Valve, Fan, MediaPlayer, Vacuum, LawnMower], &[]),
             Self::Lock => (&[Lock], &[Lock]),
             Self::Unlock => (&[Lock], &[]),
@@ -206,7 +207,8 @@ impl Command {
             (Verb::On | Verb::Start | Verb::Scene, Scene | Script) => Action::Activate,
             (Verb::On | Verb::Start | Verb::Play, _) if is_mobile => Action::Start,
             (Verb::Off | Verb::Dock, _) if is_mobile => Action::Dock,
-            (Verb::On, Valve) | (Verb::Open, _) => Action::Open,
+            (Verb::Unlock, _) | (Verb::Open, Lock) => Action::Unlock,
+(Verb::On, Valve) | (Verb::Open, _) => Action::Open,
             (Verb::Off, Valve) | (Verb::Close, _) => Action::Close,
             (Verb::Toggle, _) if state.status.is_none() => {
                 return Err(say!(state_unsure, names = entity.name));
@@ -217,7 +219,7 @@ impl Command {
             (Verb::Pause, _) | (Verb::Stop, MediaPlayer | LawnMower) => Action::Pause,
             (Verb::Stop, _) => Action::Stop,
             (Verb::Lock, _) => Action::Lock,
-            (Verb::Unlock, _) => Action::Unlock,
+            
             (Verb::Arm, _) => Action::Arm(
                 to().ok()
                     .filter(|mode| ["home", "night"].contains(&mode.as_str()))

@@ -305,7 +305,7 @@ impl Drafted {
             + caveat
             + &match routine.kind {
                 Kind::Timer if !routine.steps.is_empty() => {
-                    say!(command_started, length = length, command = routine.name)
+                    say!(command_started, length = length, command = task)
                 }
                 Kind::Timer if task.is_empty() => say!(timer_started, length = length),
                 Kind::Timer => say!(named_timer_started, name = task, length = length),

@@ -43,24 +43,30 @@ pub fn house_facts<T>(
     })
 }
 
-/// With `is_early`, only the bare words that are about a player while one is playing.
+/// The sentences are tried once for each, so that a guess never wins over a name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pass {
+    /// What is in the house.
+    Known,
+    /// Bare words such as "next", while a player is playing.
+    Player,
+    /// What could only be a device, though there is none of that name.
+    Unknown,
+}
+
 pub(super) fn slots(
     intent: &Intent,
     facts: &Facts,
     setting: &Setting,
-    is_early: bool,
+    pass: Pass,
 ) -> Option<Slots> {
     let plan = &setting.house;
     let player = ["playing", "paused"].into_iter().find(|status| facts.has(status));
     let what = facts.text("what").unwrap_or_default();
-    if player.is_some() != is_early && (is_early || what.is_empty()) {
-        return None;
-    }
-    if player.is_some_and(|status| {
-        is_early && (!plan.has_player(status) || setting.is_paused && status == "paused")
-    }) {
-        return None;
-    }
+let is_about_player = |status| plan.has_player(status) && !(setting.is_paused && status == "paused");
+if !player.filter(|_| what.is_empty()).map_or(pass != Pass::Player, |status| pass == Pass::Player && is_about_player(status)) {
+    return None;
+}
     let mut slots: Slots =
         intent.with.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
     slots.insert("what".into(), what.clone().into());
@@ -82,15 +88,14 @@ pub(super) fn slots(
             // "What is power?" is not about the meter.
             let is_abstract = slots["ask"] == "reading" && !what.contains(' ');
             question
-                .with_fit(|fit| aimed(slots, &what, fit, facts, setting, is_measure))
+                .with_fit(|fit| aimed(slots, &what, fit, facts, setting, pass, is_measure))
                 .filter(|_| !is_abstract)?
         }
-        _ => command(slots, what, facts, setting),
+        _ => command(slots, what, facts, setting, pass),
     }
 }
 
-fn command(mut slots: Slots, mut what: String, facts: &Facts, setting: &Setting) -> Option<Slots> {
-    let (plan, verb) =
+fn command(mut slots: Slots, mut what: String, facts: &Facts, setting: &Setting, pass: Pass) -> Option<Slots> { let (plan, verb) =
         (&setting.house, serde_json::from_value::<Verb>(slots["action"].clone()).ok()?);
     let (sign, by, value) = (facts.number("sign"), facts.number("by"), facts.number("value"));
     let amounts = [
@@ -124,11 +129,11 @@ fn command(mut slots: Slots, mut what: String, facts: &Facts, setting: &Setting)
                 .trim()
                 .into();
             slots.insert("what".into(), what.clone().into());
-            plan.read(&what, &fit, None)?;
+            plan.read(&what, &fit, None).filter(|all| all.iter().all(|own| !own.named.is_empty()))?;
         }
         _ => {}
     }
-    aimed(slots, &what, &fit, facts, setting, false)
+    aimed(slots, &what, &fit, facts, setting, pass, false)
 }
 
 /// Adds what the words point at, as the house spells it. `is_always_home` takes them with no device named or home connected.
@@ -138,12 +143,11 @@ fn aimed(
     fit: &Fit,
     facts: &Facts,
     setting: &Setting,
-    is_always_home: bool,
+    pass: Pass, is_always_home: bool,
 ) -> Option<Slots> {
     let plan = &setting.house;
     let Some(targets) = plan.read(what, fit, setting.room.as_deref()) else {
-        let is_device =
-            !facts.has("named") && Target::could_be_device(what, fit, facts.has("plain"));
+        let is_device = pass == Pass::Unknown && !facts.has("named") && Target::could_be_device(what, fit, facts.has("plain"));
         return is_device.then_some(slots);
     };
     let target = &targets[0];

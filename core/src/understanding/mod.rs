@@ -15,7 +15,7 @@ mod when;
 use std::sync::Arc;
 
 use grammar::{GRAMMAR, Node};
-use house::Facts;
+use house::{Facts, Pass};
 pub(crate) use house::house_facts;
 use jiff::{Timestamp, ZonedDateTime};
 use lantern_config::Language;
@@ -98,10 +98,10 @@ pub fn understand(text: &str, setting: &Setting) -> Option<Understood> {
             })
         })
     };
-    let at_home = |edges, is_early| {
+    let at_home = |edges, pass| {
         GRAMMAR.house_intents.iter().find_map(|(intent, sentences)| {
             let read =
-                |facts: &[Fact]| house::slots(intent, &Facts(&matcher, facts), setting, is_early);
+                |facts: &[Fact]| house::slots(intent, &Facts(&matcher, facts), setting, pass);
             let slots = sentences.iter().find_map(|node| matcher.first(node, edges, read))?;
             Some(Understood {
                 intent: &intent.name,
@@ -112,9 +112,9 @@ pub fn understand(text: &str, setting: &Setting) -> Option<Understood> {
     };
     edges(&matcher).find_map(|edges| match general(edges) {
         Some(own) if ["pause", "resume"].contains(&own.intent) => {
-            at_home(edges, true).or(Some(own))
+            at_home(edges, Pass::Player).or(Some(own))
         }
-        None => at_home(edges, false).or_else(|| at_home(edges, true)),
+        None => [Pass::Known, Pass::Player, Pass::Unknown].into_iter().find_map(|pass| at_home(edges, pass)),
         own => own,
     })
 }

@@ -28,7 +28,7 @@ async fn every_way_in_asks_whatever_the_settings_say() {
     for said in [
         "Let the plumber in.",
         "Unlock the front door.",
-        "Open the garage.",
+        "Open the front door.", "Open the garage.",
         "Set the garage door to 5%.",
         "Disarm the alarm.",
         "Arm the alarm for home.",

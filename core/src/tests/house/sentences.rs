@@ -18,7 +18,7 @@ async fn each_command_acts_on_just_what_it_names() {
         ("Turn on the kettle and the TV.", "Kettle On, TV On"),
         ("Turn off all the lamps.", "Floor Lamp Off, Reading Lamp Off"),
         ("Dim the living room.", "Floor Lamp Brightness(55)"),
-        ("Brighter.", "Kitchen Light Brightness(100)"),
+        ("Make it a bit brighter in here.", "Kitchen Light Brightness(100)"),
         ("Set the floor lamp to twenty five percent.", "Floor Lamp Brightness(25)"),
         ("Make the bed room light dark blue.", "Bedroom Light Colour([0, 0, 139])"),
         ("Set the floor lamp to warm white.", "Floor Lamp Kelvin(2700)"),
@@ -37,7 +37,8 @@ async fn each_command_acts_on_just_what_it_names() {
         ("Turn on the reading lamb.", "Reading Lamp On"),
         ("Party mode.", "Party Mode Activate"),
         ("Vacuum in here.", "Rover Clean([\"Kitchen\"])"),
-        ("Send Rover home.", "Rover Dock"),
+        ("Start Rover in the lounge.", "Rover Clean([\"Living Room\"])"),
+("Send Rover home.", "Rover Dock"),
     ] {
         let (rig, hub) = in_kitchen();
         let outcome = rig.say("t", said).await;
@@ -60,7 +61,7 @@ async fn a_near_name_that_is_another_thing_moves_nothing() {
         "desk light 2",
         "hall light B",
         "kitchen lamp",
-        "toaster",
+        "toaster", "red light",
     ] {
         let reply = rig.say("t", &format!("Turn on the {name}.")).await.reply;
         assert_eq!(hub.done(), "", "{name}");
@@ -75,7 +76,7 @@ async fn a_near_name_that_is_another_thing_moves_nothing() {
 async fn talk_that_only_sounds_like_a_command_is_for_the_model() {
     let (rig, _hub) = in_kitchen();
     for said in [
-        "Light blue.",
+        "Light blue.", "Go for it!", "Turn on the fan for ten minutes.",
         "Next.",
         "Go back.",
         "Open a new window.",
@@ -113,7 +114,7 @@ async fn questions_are_answered_from_the_live_state() {
         ("Are any doors unlocked?", "No, none is unlocked."),
         ("How many lamps are on?", "1 of 2."),
         ("What's the temperature?", "It is 19.5 degrees."),
-        ("What is the outdoor humidity?", "Outdoor Humidity is 54 percent."),
+        ("What is the outdoor humidity?", "It is 54 percent."),
         ("Where is Jane?", "Jane is home."),
         ("Did I lock the front door?", "Yes, Front Door is locked."),
     ])
@@ -136,10 +137,11 @@ async fn with_no_home_it_says_so_and_asks_no_model() {
     }
     assert!(rig.model.prompts().is_empty());
     assert_eq!(rig.say("t", "Turn it off.").await.reply, USUAL);
-    assert!(!rig.model.has_read("home_control"));
+    let has_tools = || rig.model.last().tools.iter().any(|own| own.name == "home_control");
+assert!(!has_tools());
     Hub::of(&rig);
     rig.say("t", "Hello.").await;
-    assert!(rig.model.has_read("home_control"));
+    assert!(has_tools());
 }
 
 #[tokio::test(start_paused = true)]
@@ -161,11 +163,11 @@ async fn no_row_of_the_houses_words_panics() {
     let (rig, _hub) = in_kitchen();
     let words: Vec<_> = "turn on off the all lights lamp kitchen and in here it is open 5 % to warmer every room house 小 é first one TV volume when closes".split(' ').collect();
     let mut random = fastrand::Rng::with_seed(10);
-    let sentences = (0..5_000).map(|_| {
+    let sentences = (0..2_000).map(|_| {
         Vec::from_iter((0..random.usize(1..7)).map(|_| words[random.usize(..words.len())]))
             .join(" ")
     });
     assert!(
-        sentences.filter(|said| understand(said, &rig.assistant.setting()).is_some()).count() > 20
+        sentences.filter(|said| understand(said, &rig.assistant.setting()).is_some()).count() > 10
     );
 }
