@@ -142,7 +142,7 @@ async fn speech_works_a_home_assistant_through_its_restart_and_its_stall() {
 #[tokio::test]
 async fn speech_works_mqtt_devices_through_a_restart_of_the_broker() {
     async fn announce(broker: &Mosquitto) {
-        let lamp = json!({ "~": "z/lamp", "name": null, "dev": { "name": "Desk Lamp", "sa": "Office" }, "schema": "json", "brightness": true, "stat_t": "~", "cmd_t": "~/set", "avty_t": "~/availability" });
+        let lamp = json!({ "~": "z/lamp", "name": null, "dev": { "name": "Study Light", "sa": "Office" }, "schema": "json", "brightness": true, "stat_t": "~", "cmd_t": "~/set", "avty_t": "~/availability" });
         broker.retain("homeassistant/light/lamp/config", lamp).await;
         broker.retain("z/lamp/availability", "online").await;
         broker.retain("z/lamp", r#"{"state":"OFF"}"#).await;
@@ -155,22 +155,22 @@ async fn speech_works_mqtt_devices_through_a_restart_of_the_broker() {
     ));
     home.run(&["home", "list"]).await.assert_fails_with("does not accept the user and password");
     home.run_with_input(&["key", "set", "mqtt"], Mosquitto::PASSWORD).await.success();
-    assert_eq!(home.run(&["home", "list"]).await.success(), "Office\n  Desk Lamp: off");
+    assert_eq!(home.run(&["home", "list"]).await.success(), "Office\n  Study Light: off");
 
     let (server, mut commands) = (home.serve().await, broker.commands().await);
     let mut socket = Socket::open(&server, "mode=open").await;
-    assert_begins(say(&server, &mut socket, "Turn on the desk lamp.").await, "Done");
+    assert_begins(say(&server, &mut socket, "Turn on the study light.").await, "Done");
     assert_eq!(commands.next().await, r#"z/lamp/set {"state":"ON"}"#);
     broker.retain("z/lamp", r#"{"state":"ON","brightness":51}"#).await;
     until_listed(&server, r#""brightness":20"#, true).await;
     broker.retain("z/lamp/availability", "offline").await;
     until_listed(&server, r#""unavailable":true"#, true).await;
-    assert_eq!(tell(&server, "Turn it off.").await, "I cannot reach Desk Lamp.");
+    assert_eq!(tell(&server, "Turn it off.").await, "I cannot reach Study Light.");
     broker.retain("z/lamp/availability", "online").await;
     until_listed(&server, r#""unavailable":true"#, false).await;
 
     signal(&broker.process, "STOP").await;
-    assert!(tell(&server, "Dim the desk lamp.").await.contains("not answering"));
+    assert!(tell(&server, "Dim the study light.").await.contains("not answering"));
     signal(&broker.process, "CONT").await;
     until_listed(&server, "not answering", false).await;
     tell(&server, "Turn off the office.").await;
@@ -179,17 +179,17 @@ async fn speech_works_mqtt_devices_through_a_restart_of_the_broker() {
     broker.process.kill().await.unwrap();
     until_listed(&server, "not answering", true).await;
     assert_begins(
-        tell(&server, "Turn off the desk lamp.").await,
-        "I cannot reach Desk Lamp. The MQTT broker",
+        tell(&server, "Turn off the study light.").await,
+        "I cannot reach Study Light. The MQTT broker",
     );
     broker.start_again().await;
     let mut commands = broker.commands().await;
     announce(&broker).await;
     until_listed(&server, r#""status":"off""#, true).await;
-    assert_begins(say(&server, &mut socket, "Turn on the desk lamp.").await, "Done");
+    assert_begins(say(&server, &mut socket, "Turn on the study light.").await, "Done");
     assert_eq!(commands.next().await, r#"z/lamp/set {"state":"ON"}"#);
     broker.retain("homeassistant/light/lamp/config", "").await;
-    until_listed(&server, "Desk Lamp", false).await;
+    until_listed(&server, "Study Light", false).await;
 }
 
 #[tokio::test]

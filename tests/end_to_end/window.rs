@@ -11,7 +11,7 @@ const LONG: &str = "One.\n\nTwo.\n\nThree.\n\nFour.\n\nFive.\n\nSix.\n\nSeven.\n
 
 /// Gives the model, with what it was asked.
 async fn drive(script: &str) -> Model {
-drive_with(script, "# My own comment\n").await
+    drive_with(script, "# My own comment\n").await
 }
 
 async fn drive_with(script: &str, settings: &str) -> Model {
@@ -67,7 +67,8 @@ async fn routines_widgets_memory_and_settings_are_changed_from_their_pages() {
 async fn the_house_page_is_live_and_asks_before_it_unlocks() {
     let url = serve(axum::Router::new().fallback(async || ())).await;
     let hook = |(name, kind, room, actions): (&str, &str, &str, &str)| {
-        let actions: String = actions.split(' ').map(|own| format!("actions.{own}.url = '{url}'\n")).collect();
+        let actions: String =
+            actions.split(' ').map(|own| format!("actions.{own}.url = '{url}'\n")).collect();
         format!("[[home.webhook]]\nname = '{name}'\nkind = '{kind}'\nroom = '{room}'\n{actions}")
     };
     let devices = [

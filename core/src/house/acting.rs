@@ -32,6 +32,8 @@ pub struct Work {
     steps: Vec<(Entity, Vec<Action>)>,
     /// On the devices that are left out.
     remarks: Vec<String>,
+    /// On those that are as asked already.
+    already: Vec<String>,
     named: Vec<String>,
     /// In place of the steps' own wording: to be done, and done.
     wording: Option<[String; 2]>,
@@ -193,8 +195,22 @@ impl Assistant {
             ));
             work.remarks.extend(self.house.provider_of(first).err().flatten());
         }
-        work.steps = steps;
-        if work.steps.is_empty() { Err(work.remarks.join(" ").into()) } else { Ok(work) }
+        let is_shut = |(entity, actions): &(Entity, Vec<Action>)| {
+            actions.iter().all(|action| guard::is_shut_already(entity, &plan.state(entity), action))
+        };
+        let shut: Vec<_>;
+        (shut, work.steps) = steps.into_iter().partition(is_shut);
+        work.already = shut.iter().map(|step| say!(already_closed, name = step.0.name)).collect();
+        let members =
+            work.steps.iter().flat_map(|step| &step.0.members).filter_map(|id| plan.entity(id));
+        let lost: Vec<_> = members.filter(|own| plan.state(own).unavailable).collect();
+        work.remarks
+            .extend(lost.first().map(|_| say!(device_unavailable, names = plan.names(&lost))));
+        if work.steps.is_empty() && work.already.is_empty() {
+            Err(work.remarks.join(" ").into())
+        } else {
+            Ok(work)
+        }
     }
 
     fn add_steps(&self, work: &mut Work, command: &Command, setting: &Setting) -> Result<(), Miss> {
@@ -202,7 +218,8 @@ impl Assistant {
         let mut devices = command.devices(plan, setting)?;
         work.named = devices.iter().map(|own| own.id.clone()).collect();
         let targets = plan.read(&command.what, &command.action.fit(), None).unwrap_or_default();
-        let here = || setting.room.as_deref().and_then(|room| plan.spot(room));
+        let here =
+            || command.said_in.as_ref().or(setting.room.as_ref()).and_then(|room| plan.spot(room));
         let spots: Vec<_> =
             targets.iter().filter_map(|own| if own.is_here { here() } else { own.place }).collect();
         let rooms: Vec<_> = spots.iter().flat_map(|spot| spot.rooms.clone()).collect();
@@ -264,11 +281,16 @@ impl Assistant {
         let undo: Vec<Vec<Step>> =
             work.steps.iter().map(|(entity, actions)| undoing(&plan, entity, actions)).collect();
         if speaker.is_none() {
-            let touched = work
-                .steps
-                .iter()
-                .flat_map(|(entity, _)| [&entity.id].into_iter().chain(&entity.members));
-            locked(&self.house.book).echoes.expect(touched, self.clock.now().timestamp());
+            let now = self.clock.now().timestamp();
+            for (entity, actions) in &work.steps {
+                let (before, mut after) = (plan.state(entity).status, plan.state(entity));
+                actions.iter().for_each(|action| after.assume(action));
+                locked(&self.house.book).echoes.expect(
+                    [&entity.id].into_iter().chain(&entity.members),
+                    after.status != before,
+                    now,
+                );
+            }
         }
         let acts: Vec<_> = work.steps.iter().map(|step| act(self.clone(), step.clone())).collect();
         let results: Vec<_> = stream::iter(acts).buffered(AT_ONCE).collect().await;
@@ -316,7 +338,13 @@ impl Assistant {
             };
             blocking(note).await.ok();
         }
-        let words = report.iter().chain(&remarks).cloned().collect::<Vec<_>>().join(" ");
+        let words = report
+            .iter()
+            .chain(&work.already)
+            .chain(&remarks)
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(" ");
         if remarks.is_empty() { Ok(words) } else { Err(words) }
     }
 }
@@ -326,6 +354,10 @@ async fn act(assistant: Assistant, (entity, actions): (Entity, Vec<Action>)) -> 
         .house
         .provider_of(&entity)
         .map_err(|trouble| trouble.unwrap_or_else(|| say!(state_unavailable)))?;
+    // It may have gone while the owner was being asked, and a hub would not say so.
+    if assistant.house.plan().state(&entity).unavailable {
+        return Err(format!("it is {}", say!(state_unavailable)));
+    }
     for action in &actions {
         tokio::time::timeout(PATIENCE, provider.act(&entity, action))
             .await

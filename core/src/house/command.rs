@@ -35,6 +35,9 @@ pub struct Command {
     pub ids: Option<Vec<String>>,
     #[schemars(skip)]
     pub which: Option<String>,
+    /// The room, for one that is kept for later.
+    #[schemars(skip)]
+    pub said_in: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -99,7 +102,7 @@ impl Verb {
             }
             Self::Toggle => (&[Light, Switch, Fan, MediaPlayer], &[]),
             Self::Open => (&[Cover, Valve, Lock], &[]),
-Self::Close | Self::Position => (&[Cover, Valve], &[]),
+            Self::Close | Self::Position => (&[Cover, Valve], &[]),
             Self::Stop => (&[Cover, Valve, Fan, MediaPlayer, Vacuum, LawnMower], &[]),
             Self::Lock => (&[Lock], &[Lock]),
             Self::Unlock => (&[Lock], &[]),
@@ -208,7 +211,7 @@ impl Command {
             (Verb::On | Verb::Start | Verb::Play, _) if is_mobile => Action::Start,
             (Verb::Off | Verb::Dock, _) if is_mobile => Action::Dock,
             (Verb::Unlock, _) | (Verb::Open, Lock) => Action::Unlock,
-(Verb::On, Valve) | (Verb::Open, _) => Action::Open,
+            (Verb::On, Valve) | (Verb::Open, _) => Action::Open,
             (Verb::Off, Valve) | (Verb::Close, _) => Action::Close,
             (Verb::Toggle, _) if state.status.is_none() => {
                 return Err(say!(state_unsure, names = entity.name));
@@ -219,7 +222,7 @@ impl Command {
             (Verb::Pause, _) | (Verb::Stop, MediaPlayer | LawnMower) => Action::Pause,
             (Verb::Stop, _) => Action::Stop,
             (Verb::Lock, _) => Action::Lock,
-            
+
             (Verb::Arm, _) => Action::Arm(
                 to().ok()
                     .filter(|mode| ["home", "night"].contains(&mode.as_str()))

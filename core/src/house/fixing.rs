@@ -54,6 +54,7 @@ impl Assistant {
             *words = format!("{} ({})", words.trim_end_matches(['.', '!']), plan.names(&devices));
         }
         setting.last = devices.iter().map(|own| own.id.clone()).collect();
+        order.arguments["said_in"] = json!(setting.room);
         order.arguments["ids"] = json!(setting.last);
         Ok(order)
     }

@@ -230,6 +230,10 @@ impl Feed {
         }
     }
 
+    pub fn settings(&self) -> Home {
+        self.house.settings()
+    }
+
     pub fn set_dark(&self, is_dark: Option<bool>) {
         locked(&self.house.book).is_dark = is_dark;
     }

@@ -57,6 +57,26 @@ pub fn is_common(word: &str) -> bool {
     COMMON.contains(singular(word))
 }
 
+/// It stands beside a name, as "all" does.
+fn is_spare(word: &str) -> bool {
+    let phrases = WORDS
+        .all
+        .iter()
+        .chain(&WORDS.everywhere)
+        .chain(&WORDS.here)
+        .chain(&WORDS.pronouns)
+        .chain(&WORDS.choices);
+    word.len() < SHORTEST_MISHEARD
+        || word == "ones"
+        || phrases.flat_map(|own| own.split(' ')).any(|own| own == word)
+}
+
+/// At the end of a word, t, k and p are barely sounded.
+fn differs_in_last_stop(a: &str, b: &str) -> bool {
+    let stem = |sound| str::strip_suffix(sound, ['T', 'K', 'P']);
+    stem(a).is_some() && stem(a) == stem(b)
+}
+
 /// The words of a house's names, each with how it sounds.
 #[derive(Default)]
 pub struct Vocabulary {
@@ -96,7 +116,11 @@ impl Vocabulary {
             let alone =
                 Some(word).filter(|word| is_strange(word)).and_then(|word| self.nearest(word));
             rest = &rest[1 + usize::from(joined.is_some())..];
-            words.push(joined.or(alone).unwrap_or_else(|| word.clone()));
+            // No name has it, so the rest need not be tried.
+            let found = joined
+                .or(alone)
+                .or_else(|| (!is_strange(word) || is_spare(word)).then(|| word.clone()))?;
+            words.push(found);
         }
         (words != said).then_some(words)
     }
@@ -108,6 +132,13 @@ impl Vocabulary {
         let distance = |(own, own_sound): &(String, String)| {
             let allowed = match (*own_sound == sound, own.as_bytes()[0] == word.as_bytes()[0]) {
                 (true, _) => own.len().min(word.len()) / 2,
+                (false, true)
+                    if own.get(..2) == word.get(..2)
+                        && own.len().max(word.len()) <= 5
+                        && differs_in_last_stop(own_sound, &sound) =>
+                {
+                    3
+                }
                 (false, true) => 1 + own.len() / 9,
                 (false, false) => own.len() / 7,
             };

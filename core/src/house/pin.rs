@@ -21,6 +21,9 @@ const LOCKOUT: SignedDuration = SignedDuration::from_mins(15);
 /// People say it late, or again, or in two halves.
 const MAY_STILL_COME: SignedDuration = SignedDuration::from_mins(5);
 
+/// Words. A longer message is about something else.
+const SHORT_REQUEST: usize = 20;
+
 #[derive(Serialize, Deserialize)]
 struct Pin {
     hash: String,
@@ -107,12 +110,10 @@ impl Assistant {
             .is_some_and(|at| at.duration_until(self.clock.now().timestamp()) <= MAY_STILL_COME);
         let (words, runs) = (plain_words(said), runs_of_digits(said));
         let is_long = |run: &String| run.len() >= *PIN_DIGITS.start();
-        let is_volunteered =
-            words.iter().take(4).any(|word| ["unlock", "disarm", "open"].contains(&word.as_str()))
-                && words.iter().any(|word| {
-                    ["pin", "code", "door", "gate", "garage", "alarm", "lock"]
-                        .contains(&word.as_str())
-                });
+        let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
+        let is_volunteered = words.len() <= SHORT_REQUEST
+            && (has(&["pin", "unlock", "disarm"])
+                || (has(&["open", "code"]) && has(&["door", "gate", "garage", "alarm", "lock"])));
         let is_half = runs.len() == 1 && runs[0].len() > 1;
         (((is_expected || is_volunteered) && runs.iter().any(is_long)) || (is_expected && is_half))
             && self.has_pin()

@@ -196,6 +196,10 @@ impl Plan {
                 .any(|own| own.kind == Kind::MediaPlayer && self.state(own).is(status))
     }
 
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        !self.called(&words(name)).is_empty()
+    }
+
     pub fn spot(&self, name: &str) -> Option<&Spot> {
         self.spot_of(&words(name))
     }

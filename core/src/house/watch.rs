@@ -18,7 +18,7 @@ use crate::{Assistant, blocking, locked};
 
 /// A change this soon after a routine's action is taken to come of it.
 const ECHO: SignedDuration = SignedDuration::from_secs(5);
-/// The same for a cover or a lock that is on its way.
+/// The same until a device that was told to change has done so, which a slow one may take this long to.
 const TRAVEL: SignedDuration = SignedDuration::from_mins(2);
 /// Firings that each follow close on the last one's actions. A longer chain is a loop through another system.
 const LONGEST_CHAIN: u32 = 8;
@@ -46,9 +46,15 @@ pub struct Echoes {
 }
 
 impl Echoes {
-    pub(super) fn expect<'a>(&mut self, ids: impl Iterator<Item = &'a String>, now: Timestamp) {
+    pub(super) fn expect<'a>(
+        &mut self,
+        ids: impl Iterator<Item = &'a String>,
+        will_change: bool,
+        now: Timestamp,
+    ) {
         self.until.retain(|_, until| *until > now);
-        self.until.extend(ids.map(|id| (id.clone(), now + ECHO)));
+        self.until
+            .extend(ids.map(|id| (id.clone(), now + if will_change { TRAVEL } else { ECHO })));
         self.last_action = Some(now);
     }
 

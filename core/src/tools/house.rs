@@ -1,6 +1,6 @@
 //! The home. Their size does not depend on the house's: a model names devices as a person would.
 
-use lantern_protocol::house::Kind;
+use lantern_protocol::house::{Entity, Kind};
 use lantern_protocol::{Risk, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -70,6 +70,13 @@ impl Tool for Command {
     }
 }
 
+/// A sensor with no unit may say anything, such as where a phone is.
+fn is_personal(entity: &Entity) -> bool {
+    entity.kind == Kind::Person
+        || entity.class.as_deref() == Some("presence")
+        || (entity.kind == Kind::Sensor && entity.unit.is_none())
+}
+
 impl Tool for Question {
     const NAME: &str = HOME_STATE;
     const RISK: Risk = Risk::Safe;
@@ -79,7 +86,7 @@ impl Tool for Question {
     fn prepare(self, scene: &Scene) -> Result<Job, Refusal> {
         let setting = scene.setting();
         let (words, named, about) = self.answer(&setting).map_err(Miss::into_words)?;
-        if about.iter().any(|own| own.kind == Kind::Person) {
+        if about.iter().any(|own| is_personal(own)) {
             scene.scopes.require(Scope::ReadMemory)?;
         }
         let (scene, named): (_, Vec<_>) =

@@ -63,10 +63,14 @@ pub(super) fn slots(
     let plan = &setting.house;
     let player = ["playing", "paused"].into_iter().find(|status| facts.has(status));
     let what = facts.text("what").unwrap_or_default();
-let is_about_player = |status| plan.has_player(status) && !(setting.is_paused && status == "paused");
-if !player.filter(|_| what.is_empty()).map_or(pass != Pass::Player, |status| pass == Pass::Player && is_about_player(status)) {
-    return None;
-}
+    let is_about_player =
+        |status| plan.has_player(status) && !(setting.is_paused && status == "paused");
+    if !player
+        .filter(|_| what.is_empty())
+        .map_or(pass != Pass::Player, |status| pass == Pass::Player && is_about_player(status))
+    {
+        return None;
+    }
     let mut slots: Slots =
         intent.with.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
     slots.insert("what".into(), what.clone().into());
@@ -95,7 +99,14 @@ if !player.filter(|_| what.is_empty()).map_or(pass != Pass::Player, |status| pas
     }
 }
 
-fn command(mut slots: Slots, mut what: String, facts: &Facts, setting: &Setting, pass: Pass) -> Option<Slots> { let (plan, verb) =
+fn command(
+    mut slots: Slots,
+    mut what: String,
+    facts: &Facts,
+    setting: &Setting,
+    pass: Pass,
+) -> Option<Slots> {
+    let (plan, verb) =
         (&setting.house, serde_json::from_value::<Verb>(slots["action"].clone()).ok()?);
     let (sign, by, value) = (facts.number("sign"), facts.number("by"), facts.number("value"));
     let amounts = [
@@ -111,6 +122,17 @@ fn command(mut slots: Slots, mut what: String, facts: &Facts, setting: &Setting,
         .map(|name| Command::takes_colour(&name).then_some(name).ok_or(()))
         .transpose()
         .ok()?;
+    // "The bedroom light blue" is not "the bedroom, light blue".
+    let lead = colour
+        .as_ref()
+        .and_then(|own| own.split_once(' '))
+        .map(|own| own.0)
+        .filter(|own| own.eq_ignore_ascii_case("light"));
+    if lead
+        .is_some_and(|lead| plan.is_called(&format!("{what} {lead}")) || plan.spot(&what).is_some())
+    {
+        return None;
+    }
     slots.extend(colour.or(facts.text("to")).map(|own| ("to".into(), own.to_lowercase().into())));
     let mut fit = verb.fit();
     match verb {
@@ -129,7 +151,8 @@ fn command(mut slots: Slots, mut what: String, facts: &Facts, setting: &Setting,
                 .trim()
                 .into();
             slots.insert("what".into(), what.clone().into());
-            plan.read(&what, &fit, None).filter(|all| all.iter().all(|own| !own.named.is_empty()))?;
+            plan.read(&what, &fit, None)
+                .filter(|all| all.iter().all(|own| !own.named.is_empty()))?;
         }
         _ => {}
     }
@@ -143,11 +166,14 @@ fn aimed(
     fit: &Fit,
     facts: &Facts,
     setting: &Setting,
-    pass: Pass, is_always_home: bool,
+    pass: Pass,
+    is_always_home: bool,
 ) -> Option<Slots> {
     let plan = &setting.house;
     let Some(targets) = plan.read(what, fit, setting.room.as_deref()) else {
-        let is_device = pass == Pass::Unknown && !facts.has("named") && Target::could_be_device(what, fit, facts.has("plain"));
+        let is_device = pass == Pass::Unknown
+            && !facts.has("named")
+            && Target::could_be_device(what, fit, facts.has("plain"));
         return is_device.then_some(slots);
     };
     let target = &targets[0];

@@ -15,8 +15,8 @@ mod when;
 use std::sync::Arc;
 
 use grammar::{GRAMMAR, Node};
-use house::{Facts, Pass};
 pub(crate) use house::house_facts;
+use house::{Facts, Pass};
 use jiff::{Timestamp, ZonedDateTime};
 use lantern_config::Language;
 use length::Length;
@@ -114,7 +114,9 @@ pub fn understand(text: &str, setting: &Setting) -> Option<Understood> {
         Some(own) if ["pause", "resume"].contains(&own.intent) => {
             at_home(edges, Pass::Player).or(Some(own))
         }
-        None => [Pass::Known, Pass::Player, Pass::Unknown].into_iter().find_map(|pass| at_home(edges, pass)),
+        None => [Pass::Known, Pass::Player, Pass::Unknown]
+            .into_iter()
+            .find_map(|pass| at_home(edges, pass)),
         own => own,
     })
 }

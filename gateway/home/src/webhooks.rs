@@ -1,13 +1,13 @@
 //! Devices that the settings declare, each action of which is one request.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use lantern_config::{HookMethod, Webhook};
-use lantern_core::house::{Feed, Provider};
+use lantern_core::house::{Feed, Provider, guard};
 use lantern_net::{Method, Net, Purpose, RequestBuilder};
-use lantern_protocol::house::{Action, Entity, Inventory, State, Thing};
+use lantern_protocol::house::{Ability, Action, Entity, Inventory, State, Thing};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -29,6 +29,12 @@ fn id_of(hook: &Webhook) -> String {
     )
 }
 
+fn abilities(hook: &Webhook) -> BTreeSet<Ability> {
+    let mut can = hook.actions.keys().copied().collect();
+    guard::drop_pulses(&mut can, |action| hook.actions.get(&action.ability()));
+    can
+}
+
 pub fn declare(net: Net, hooks: &[Webhook], feed: Feed) {
     let thing = |hook: &Webhook| Thing {
         entity: Entity {
@@ -38,7 +44,7 @@ pub fn declare(net: Net, hooks: &[Webhook], feed: Feed) {
             kind: hook.kind,
             class: hook.class.clone(),
             room: hook.room.clone(),
-            can: hook.actions.keys().copied().collect(),
+            can: abilities(hook),
             ..Entity::default()
         },
         state: State::default(),

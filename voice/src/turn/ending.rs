@@ -38,9 +38,16 @@ impl Engine {
             Some(Ok(Heard { text, woke: true, .. })) if text.is_empty() => AFTER_WAKE_WORD,
             Some(Ok(heard)) if heard.text.is_empty() && utterance.marked => MID_SENTENCE,
             Some(Ok(heard)) if !self.is_passing(utterance, &heard.text) => {
-                let tune =
-                    self.listener.recording.as_mut().and_then(|own| own.tune(&mut self.actions));
-                tune.map_or(MID_SENTENCE, |tune| self.patience.after(&heard, tune, &*self.words))
+                self.patience.without_tune(&heard, &*self.words).unwrap_or_else(|| {
+                    let tune = self
+                        .listener
+                        .recording
+                        .as_mut()
+                        .and_then(|own| own.tune(&mut self.actions));
+                    tune.map_or(MID_SENTENCE, |tune| {
+                        self.patience.after(&heard, tune, &*self.words)
+                    })
+                })
             }
             Some(_) => SHORTEST,
         };

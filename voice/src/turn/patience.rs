@@ -15,6 +15,8 @@ const COMMAND: Duration = Duration::from_millis(256);
 /// Whisper is never sure that a lone word is the end. This leaves time for a "but".
 const YES_OR_NO: Duration = Duration::from_millis(576);
 const SURE_OF_A_COMMAND: f32 = 3.0;
+/// With Whisper alone this sure, Smart Turn would seldom change anything, and takes time.
+const CERTAIN_OF_A_COMMAND: f32 = 4.0;
 pub const SHORTEST: Duration = Duration::from_millis(WAITS[3].1);
 pub const MID_SENTENCE: Duration = Duration::from_millis(WAITS[0].1);
 const HESITATING: Duration = Duration::from_secs(3);
@@ -45,6 +47,13 @@ impl Patience {
             text if sureness >= SURE_OF_A_COMMAND && words.is_command(text) => COMMAND,
             _ => wait_for(sureness).max(self.habit()),
         }
+    }
+
+    /// The wait, if it can be told without Smart Turn.
+    pub fn without_tune(&self, heard: &Heard, words: &dyn Words) -> Option<Duration> {
+        (log_odds(heard.closure) >= CERTAIN_OF_A_COMMAND)
+            .then(|| self.after(heard, 0.0, words))
+            .filter(|wait| *wait == COMMAND)
     }
 
     fn habit(&self) -> Duration {

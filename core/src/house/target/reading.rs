@@ -68,10 +68,10 @@ impl<'a> Reader<'a, '_> {
             return Some(Target { is_pronoun: true, is_plural: true, ..Target::default() });
         }
         // "Make it brighter in here."
-if said.starts_with(&["it".into()]) {
-    return self.one(&said[1..]).filter(Target::is_bare);
-}
-if let Some(quantity) = self.fit.quantity.filter(|_| !said.is_empty()) {
+        if said.starts_with(&["it".into()]) {
+            return self.one(&said[1..]).filter(Target::is_bare);
+        }
+        if let Some(quantity) = self.fit.quantity.filter(|_| !said.is_empty()) {
             let named = self.fitting(self.plan.nearly_called(&[said, &[quantity.into()]].concat()));
             if !named.is_empty() {
                 return Some(Target { named, place: self.plan.spot_of(said), ..Target::default() });

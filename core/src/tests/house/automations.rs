@@ -5,7 +5,8 @@ use lantern_protocol::PresenceChange;
 use tokio::time::sleep;
 
 use super::{Hub, in_kitchen, inventory};
-use crate::tests::rig::Rig;
+use crate::tests::rig::{Rig, request};
+use crate::{Request, Whence};
 
 fn running() -> (Rig, Arc<Hub>) {
     let (rig, hub) = in_kitchen();
@@ -65,6 +66,11 @@ async fn automations_cannot_set_each_other_off() {
     keep(&rig, "When the kettle turns off, turn it on.").await;
     assert_eq!(after(&hub, "Kettle", "on").await, "Kettle Off");
 
+    keep(&rig, "When the bedroom blind opens, close it.").await;
+    keep(&rig, "When the bedroom blind closes, open it.").await;
+    assert_eq!(after(&hub, "Bedroom Blind", "open").await, "Bedroom Blind Close");
+    assert_eq!(after(&hub, "Bedroom Blind", "closed").await, "");
+
     // Another system answers each of Lantern's actions with the change that fires it again.
     keep(&rig, "When the back door opens, toggle the hall light.").await;
     let mut firings = 0;
@@ -92,6 +98,15 @@ async fn a_later_command_keeps_the_devices_that_were_read_back() {
     hub.feed.sync(hub.clone(), grown);
     sleep(Duration::from_secs(605)).await;
     assert_eq!(hub.done(), "Kitchen Light Off, Counter Strip Off");
+
+    hub.feed.sync(hub.clone(), inventory());
+    let elsewhere = Request {
+        whence: Whence::Device(Some("Bedroom".into())),
+        ..request("t", "In a minute, vacuum in here.")
+    };
+    rig.turn(elsewhere, |_| None).await;
+    sleep(Duration::from_secs(65)).await;
+    assert_eq!(hub.done(), "Rover Clean([\"Bedroom\"])");
 }
 
 #[tokio::test(start_paused = true)]

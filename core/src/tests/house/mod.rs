@@ -95,6 +95,10 @@ impl Provider for Hub {
         }
         locked(&self.done).push(format!("{} {action:?}", entity.name));
         self.feed.update(&entity.id, |state| {
+            if entity.kind == Kind::Cover {
+                // It reports only when it has arrived.
+                return;
+            }
             state.assume(action);
             state.assumed = false;
         });

@@ -1,5 +1,7 @@
+use crate::house::guard::is_guarded;
 use futures_util::TryStreamExt;
 use lantern_protocol::Scopes;
+use lantern_protocol::house::{Entity, Kind};
 use serde_json::json;
 
 use super::{Hub, in_kitchen};
@@ -28,7 +30,8 @@ async fn every_way_in_asks_whatever_the_settings_say() {
     for said in [
         "Let the plumber in.",
         "Unlock the front door.",
-        "Open the front door.", "Open the garage.",
+        "Open the front door.",
+        "Open the garage.",
         "Set the garage door to 5%.",
         "Disarm the alarm.",
         "Arm the alarm for home.",
@@ -123,4 +126,57 @@ async fn a_page_cannot_work_the_home_unasked() {
         .then([call("home_control", json!({ "action": "on", "what": "kettle" }))]);
     let outcome = rig.turn(request("t", "Read a.example to me."), |_| Some(false)).await;
     assert_eq!((outcome.asked.len(), hub.done()), (1, String::new()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pin_that_nobody_asked_for_is_not_kept_either() {
+    let (rig, _hub) = in_kitchen();
+    rig.assistant.set_pin(Some("246813")).unwrap();
+    for said in [
+        "Disarm 246813",
+        "Unlock it, 246813",
+        "My PIN is 246813, unlock the front door",
+        "Could you please just open the garage, 246813",
+    ] {
+        assert!(rig.say("t", said).await.reply.starts_with("I take a PIN only"), "{said}");
+    }
+    assert!(rig.files_holding("246813").is_empty() && rig.model.prompts().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn closing_and_arming_cannot_open_or_silence_anything() {
+    let (rig, hub) = in_kitchen();
+    rig.expect(&[("Close the garage.", "Garage Door is closed already.")]).await;
+    hub.set("Alarm", "triggered");
+    assert!(rig.say("t", "Arm the alarm.").await.asked[0].guarded);
+    let leaves = |_: &_| {
+        hub.feed.update("Front Door", |state| state.unavailable = true);
+        Some(true)
+    };
+    assert_eq!(
+        rig.turn(request("t", "Unlock the front door."), leaves).await.reply,
+        "Front Door failed: it is unavailable."
+    );
+    assert_eq!(hub.done(), "");
+}
+
+#[test]
+fn a_way_in_is_known_by_its_name_when_it_has_no_class() {
+    for (name, kind, is_way_in) in [
+        ("Garage 1", Kind::Cover, true),
+        ("Door Bell Unlock", Kind::Script, true),
+        ("Open gate", Kind::Scene, true),
+        ("Garage Heater", Kind::Switch, false),
+        ("Patio Door Blinds", Kind::Cover, false),
+        ("Garage Door", Kind::Light, false),
+    ] {
+        assert_eq!(
+            is_guarded(
+                &Entity { name: name.into(), kind, ..Entity::default() },
+                &Default::default()
+            ),
+            is_way_in,
+            "{name}"
+        );
+    }
 }

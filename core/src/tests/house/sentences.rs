@@ -29,7 +29,10 @@ async fn each_command_acts_on_just_what_it_names() {
         ("Set the fan to high.", "Ceiling Fan Speed(100)"),
         ("Open the blinds in the bedroom halfway.", "Bedroom Blind Position(50)"),
         ("Raise the bedroom blind.", "Bedroom Blind Open"),
-        ("Close the garage.", "Garage Door Close"),
+        ("Make bedroom light blue.", "Bedroom Light Colour([0, 0, 255])"),
+        ("Make the floor lamp light blue.", "Floor Lamp Colour([173, 216, 230])"),
+        ("Turn off the hall like.", "Hall Light Off"),
+        ("Close the bedroom blind.", "Bedroom Blind Close"),
         ("Lock the front door.", "Front Door Lock"),
         ("Volume up.", "Sonos Volume(40)"),
         ("Set the Sonus volume to 15.", "Sonos Volume(15)"),
@@ -38,7 +41,7 @@ async fn each_command_acts_on_just_what_it_names() {
         ("Party mode.", "Party Mode Activate"),
         ("Vacuum in here.", "Rover Clean([\"Kitchen\"])"),
         ("Start Rover in the lounge.", "Rover Clean([\"Living Room\"])"),
-("Send Rover home.", "Rover Dock"),
+        ("Send Rover home.", "Rover Dock"),
     ] {
         let (rig, hub) = in_kitchen();
         let outcome = rig.say("t", said).await;
@@ -61,7 +64,8 @@ async fn a_near_name_that_is_another_thing_moves_nothing() {
         "desk light 2",
         "hall light B",
         "kitchen lamp",
-        "toaster", "red light",
+        "toaster",
+        "red light",
     ] {
         let reply = rig.say("t", &format!("Turn on the {name}.")).await.reply;
         assert_eq!(hub.done(), "", "{name}");
@@ -76,7 +80,9 @@ async fn a_near_name_that_is_another_thing_moves_nothing() {
 async fn talk_that_only_sounds_like_a_command_is_for_the_model() {
     let (rig, _hub) = in_kitchen();
     for said in [
-        "Light blue.", "Go for it!", "Turn on the fan for ten minutes.",
+        "Light blue.",
+        "Go for it!",
+        "Turn on the fan for ten minutes.",
         "Next.",
         "Go back.",
         "Open a new window.",
@@ -138,7 +144,7 @@ async fn with_no_home_it_says_so_and_asks_no_model() {
     assert!(rig.model.prompts().is_empty());
     assert_eq!(rig.say("t", "Turn it off.").await.reply, USUAL);
     let has_tools = || rig.model.last().tools.iter().any(|own| own.name == "home_control");
-assert!(!has_tools());
+    assert!(!has_tools());
     Hub::of(&rig);
     rig.say("t", "Hello.").await;
     assert!(has_tools());

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use lantern_config::Home;
 use lantern_core::house::{Feed, Provider};
 use lantern_net::{Net, Url};
 use lantern_protocol::house::{Action, Entity, Inventory};
@@ -59,7 +60,7 @@ pub async fn visit(net: &Net, url: &Url, token: &SecretString) -> Result<Visit, 
         let (states, registries) =
             (states(&mut socket).await?, Registries::read(&mut socket).await?);
         Ok(Visit {
-            inventory: registries.inventory(&states),
+            inventory: registries.inventory(&states, &Home::default()),
             zone: registries.config["time_zone"].as_str().map(Into::into),
         })
     };
@@ -92,6 +93,7 @@ async fn mirror(
         socket.ask(json!({ "type": "subscribe_events", "event_type": event })).await?;
     }
     let mut states = states(&mut socket).await?;
+    let home = feed.settings();
     let (messages, mut outbox) = mpsc::unbounded_channel();
     let mut hub = Hub { messages, silent: Arc::default(), areas: HashMap::new() };
     let (mut registries, mut is_stale, mut next_look) =
@@ -107,7 +109,7 @@ async fn mirror(
                 continue;
             };
             let new = event["data"]["new_state"].take();
-            if registries.is_changed_by(&id, states.get(&id), &new) {
+            if registries.is_changed_by(&id, states.get(&id), &new, &home) {
                 (is_stale, next_look) = (true, next_look.min(Instant::now() + GATHERING));
             }
             feed.update(&id, |state| *state = entities::state(&new));
@@ -124,7 +126,7 @@ async fn mirror(
                 if std::mem::take(&mut is_stale) || Registries::exposed(&mut socket).await? != registries.exposed {
                     registries = Registries::read(&mut socket).await?;
                     hub.areas = registries.area_ids();
-                    feed.sync(Arc::new(hub.clone()), registries.inventory(&states));
+                    feed.sync(Arc::new(hub.clone()), registries.inventory(&states, &home));
                 }
                 next_look = Instant::now() + RECHECK;
             }

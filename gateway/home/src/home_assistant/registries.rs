@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use lantern_core::house::guard::may_be_way_in;
+use lantern_config::Home;
+use lantern_core::house::guard::is_guarded;
 use lantern_protocol::house::{Entity, Inventory, Kind, Place, Thing};
 use serde_json::{Value, json};
 
@@ -74,14 +75,17 @@ impl Registries {
     }
 
     /// Whether it is more than a change of state: an entity has come, gone or been renamed.
-    pub fn is_changed_by(&self, id: &str, old: Option<&Value>, new: &Value) -> bool {
+    pub fn is_changed_by(&self, id: &str, old: Option<&Value>, new: &Value, home: &Home) -> bool {
         let [old, new] = [old.unwrap_or(&Value::Null), new].map(entities::entity);
         old != new
             && (self.exposed.contains(id)
-                || old.iter().chain(&new).any(|own| may_be_way_in(own) || !own.members.is_empty()))
+                || old
+                    .iter()
+                    .chain(&new)
+                    .any(|own| is_guarded(own, home) || !own.members.is_empty()))
     }
 
-    pub fn inventory(&self, states: &States) -> Inventory {
+    pub fn inventory(&self, states: &States, home: &Home) -> Inventory {
         let place = |row: &Value| {
             let floor = named_by(&self.floors, &row["floor_id"])["name"]
                 .as_str()
@@ -97,12 +101,18 @@ impl Registries {
             all.sort_by(|a, b| a.name.cmp(&b.name));
             all
         };
+        let known = |id: &String| {
+            let entity = entities::entity(states.get(id)?)?;
+            Some(Entity {
+                aliases: texts(&self.exposed_entries[id]["aliases"]),
+                room: self.room_of(id),
+                ..entity
+            })
+        };
         let ways_in: Vec<Entity> =
-            states.values().filter_map(entities::entity).filter(may_be_way_in).collect();
+            states.keys().filter_map(known).filter(|own| is_guarded(own, home)).collect();
         let thing = |id: &String| {
-            let mut entity = entities::entity(states.get(id)?)?;
-            entity.aliases = texts(&self.exposed_entries[id]["aliases"]);
-            entity.room = self.room_of(id);
+            let mut entity = known(id)?;
             entity.guarded = self.reaches(&ways_in, id, states, DEPTH);
             if entity.kind == Kind::Climate {
                 entity.unit = self.config["unit_system"]["temperature"].as_str().map(Into::into);

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
+use lantern_core::house::guard;
 use lantern_core::text::capitalised;
 use lantern_protocol::house::{Ability, Entity, Kind};
 use minijinja::Environment;
@@ -209,6 +210,9 @@ fn component(platform: &str, path: &str, config: Value) -> Option<Arc<Component>
         .filter(|action| commands::can(&component, action))
         .map(|action| action.ability())
         .collect();
+    let mut can = std::mem::take(&mut component.entity.can);
+    guard::drop_pulses(&mut can, |action| commands::messages(&component, &action));
+    component.entity.can = can;
     let is_idle = component.entity.can.is_empty() && super::states::topics(&component).is_empty();
     // Nothing shows what a button does.
     component.entity.guarded =

@@ -15,9 +15,10 @@ use std::time::Duration;
 use discovery::Component;
 use futures_util::future::BoxFuture;
 use lantern_config::Mqtt;
+use lantern_core::house::guard::is_guarded;
 use lantern_core::house::{Feed, Provider};
 use lantern_net::{Net, Purpose, Sending};
-use lantern_protocol::house::{Action, Entity, Inventory, State, Thing};
+use lantern_protocol::house::{Action, Entity, Inventory, Kind, State, Thing};
 use rumqttc::{
     AsyncClient, ConnectReturnCode, ConnectionError, Event, EventLoop, MqttOptions, Packet, QoS,
     SubscribeFilter,
@@ -160,7 +161,16 @@ impl Broker {
                         state: known.by_id.get(&own.entity.id)?.1.clone(),
                     })
                 };
-                let devices = known.announced.values().flatten().filter_map(thing).collect();
+                let mut devices: Vec<_> =
+                    known.announced.values().flatten().filter_map(thing).collect();
+                // Nothing shows what a scene holds.
+                let home = self.feed.settings();
+                let has_way_in = devices
+                    .iter()
+                    .any(|own| own.entity.kind != Kind::Script && is_guarded(&own.entity, &home));
+                devices.iter_mut().for_each(|own| {
+                    own.entity.guarded |= has_way_in && own.entity.kind == Kind::Scene
+                });
                 self.feed.sync(
                     Arc::new(Handle(self.clone())),
                     Inventory { devices, ..Inventory::default() },
@@ -226,7 +236,10 @@ impl Known {
         for id in self.readers.get(topic).into_iter().flatten() {
             if let Some((component, state)) = self.by_id.get_mut(id) {
                 states::read(component, topic, payload, state);
-                state.unavailable = !states::is_available(component, &self.payloads);
+                let is_away = !states::is_available(component, &self.payloads);
+                // What it says when it is back is not a change that has just happened.
+                state.status.take_if(|_| is_away && !state.unavailable);
+                state.unavailable = is_away;
                 feed.update(id, |own| own.clone_from(state));
             }
         }

@@ -128,6 +128,11 @@ fn covers_and_thermostats_keep_to_their_ranges() {
         !blind.entity.can.contains(&Ability::Stop) && after(&blind, &[("p", "255")]).is("closed")
     );
     assert_eq!(sent(&blind, Action::Position(20)), "s 204");
+    let opener = one(
+        "cover",
+        json!({ "name": "Gate", "command_topic": "c", "payload_open": "GO", "payload_close": "GO", "payload_stop": "GO" }),
+    );
+    assert_eq!(opener.entity.can, [Ability::Open].into());
     let valve = one(
         "climate",
         json!({ "name": "Radiator", "temperature_command_topic": "t", "mode_command_topic": "m", "modes": ["off", "heat"], "max_temp": "30" }),
