@@ -40,8 +40,15 @@ impl Gateway {
         services.assistant.store.close_open_turns()?;
         tokio::spawn(services.assistant.watch_house());
         // What came due meanwhile may be for the home.
-        let (home, keeping_time) = (services.home.clone(), services.assistant.keep_time()?);
-        tokio::spawn(async move { home.ready().then(|()| keeping_time).await });
+        let (own, keeping_time) = (services.clone(), services.assistant.keep_time()?);
+        tokio::spawn(async move {
+            own.home.ready().await;
+            for trouble in own.assistant.house.plan().providers.iter().flat_map(|own| &own.trouble)
+            {
+                tracing::warn!("{trouble}");
+            }
+            keeping_time.await
+        });
         tokio::spawn(watcher::watch(
             config.paths.clone(),
             services.assistant.memory.clone(),

@@ -12,6 +12,9 @@ await proposal;
 await shown(page, "#widgets .ring", "7");
 
 await page.goto("/ui/routine");
+await press(page, "Add a step");
+const [asked] = await Promise.all([page.waitForEvent("dialog"), page.reload()]);
+assert.equal(asked.type(), "beforeunload");
 await page.getByLabel("Name").fill("Count");
 await page.getByLabel("When").fill("every day at 9");
 await page.getByLabel("The step", { exact: true }).fill("Counted");

@@ -81,6 +81,7 @@ await shown(page, "#backlinks summary", "1 note");
 
 await page.goto("/ui/notes?path=kb/Ideas.md");
 await press(page, "Rename or move");
+assert.equal(await page.evaluate("getSelection().toString()"), "Ideas");
 await page.getByLabel("New name or place").fill("Archive/Idées");
 await page.keyboard.press("Enter");
 await shown(page, "h1", "Idées");

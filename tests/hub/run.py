@@ -11,10 +11,23 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from homeassistant import auth, bootstrap, config_entries, core, core_config, loader, setup
+from homeassistant import (
+    auth,
+    bootstrap,
+    config_entries,
+    core,
+    core_config,
+    loader,
+    setup,
+)
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
 from homeassistant.components.http.config import async_get_and_load_store
-from homeassistant.helpers import area_registry, device_registry, entity_registry, floor_registry
+from homeassistant.helpers import (
+    area_registry,
+    device_registry,
+    entity_registry,
+    floor_registry,
+)
 
 ROOMS = {
     "Bedroom": ["light.bed_light"],

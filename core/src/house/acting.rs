@@ -384,6 +384,14 @@ fn undoing(plan: &Plan, entity: &Entity, actions: &[Action]) -> Vec<Step> {
             Action::Temperature(_) if actions.len() == 1 => {
                 vec![Action::Temperature(state.target?)]
             }
+            // Turning it on again would not bring back a level that was never known.
+            Action::Brightness(_) if state.is("on") && state.brightness.is_none() => return None,
+            Action::Speed(_) if state.is("on") && state.speed.is_none() => return None,
+            Action::Colour(_) | Action::Kelvin(_)
+                if state.is("on") && state.colour.is_none() && state.kelvin.is_none() =>
+            {
+                return None;
+            }
             _ => restoring(own, &state),
         };
         back.retain(|action| own.can.contains(&action.ability()));

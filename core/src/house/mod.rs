@@ -198,8 +198,11 @@ impl Feed {
         let known =
             self.house.plan().providers.get(self.source).and_then(|own| own.trouble.clone());
         if known.as_ref() != Some(&trouble) {
-            tracing::warn!("{trouble}");
             self.revise(|source, states| {
+                // Whoever began connecting tells of the first try.
+                if source.provider.is_some() {
+                    tracing::warn!("{trouble}");
+                }
                 let lost = State { unavailable: true, ..State::default() };
                 states.extend(
                     source

@@ -245,6 +245,10 @@ impl Plan {
         self.details[number].1.iter().any(|name| words.iter().all(|word| name.contains(word)))
     }
 
+    pub(super) fn ends_in(&self, number: usize, words: &[String]) -> bool {
+        self.details[number].1.iter().any(|name| name.ends_with(words))
+    }
+
     pub(super) fn number_of(&self, entity: &Entity) -> usize {
         self.by_id[&entity.id]
     }

@@ -131,13 +131,17 @@ pub fn describe(entity: &Entity, state: &State) -> String {
     let level = match entity.kind {
         Light | Fan if state.is("on") => state.brightness.or(state.speed),
         Cover | Valve => state.position.filter(|level| (1..100).contains(level)),
-        MediaPlayer if !state.is("off") => state.volume,
+
         _ => None,
     };
     if state.unavailable {
         return words;
     }
     words = level.map_or(words.clone(), |level| say!(state_level, state = words, level = level));
+    words = state
+        .volume
+        .filter(|_| !state.is("off"))
+        .map_or(words.clone(), |level| say!(state_volume, state = words, level = level));
     words = state
         .temperature
         .map_or(words.clone(), |now| say!(state_climate, state = words, now = degrees(now)));

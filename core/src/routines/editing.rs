@@ -118,7 +118,13 @@ impl Assistant {
 
     /// What to add to a promise that would not be kept as things stand.
     pub(crate) fn warnings(&self, routine: &Routine, can_ask: bool) -> String {
-        let stopped = (!self.scheduler.is_running()).then(|| say!(not_running));
+        let stopped = (!self.scheduler.is_running()).then(|| {
+            if routine.schedule.watch().is_some() {
+                say!(not_running_for_change)
+            } else {
+                say!(not_running)
+            }
+        });
         let paused = self
             .controls
             .is_paused()

@@ -121,6 +121,12 @@ impl Tool for SaveScene {
     fn prepare(self, scene @ Scene { assistant, author, .. }: &Scene) -> Result<Job, Refusal> {
         let (name, assistant) = (one_line(&self.name, 60), assistant.clone());
         let known = assistant.saved_scene(&name);
+        let (own, thread, room) = (assistant.clone(), scene.thread.clone(), scene.room.clone());
+        // After this, "undo that" must not reach the command before.
+        let set = move |name: &str, steps| {
+            own.set_scene(name, steps)
+                .map(|()| own.note_in_house(&thread, room, Vec::new(), Some(Vec::new())))
+        };
         // Anyone in the room may add a scene, and only the owner may lose one.
         if known.is_some() {
             scene.scopes.require(Scope::ReadMemory)?;
@@ -129,7 +135,7 @@ impl Tool for SaveScene {
             let name = known.ok_or_else(|| say!(scene_unknown, name = name))?;
             let intent = format!("delete the scene {name}");
             return Ok(Self::blocking_job(intent, move || {
-                assistant.set_scene(&name, None).map(|()| say!(scene_deleted, name = name))
+                set(&name, None).map(|()| say!(scene_deleted, name = name))
             }));
         }
         let setting = scene.setting();
@@ -145,9 +151,7 @@ impl Tool for SaveScene {
         );
         let intent = format!("save the scene {name}");
         Ok(Self::blocking_job(intent, move || {
-            assistant
-                .set_scene(&name, Some(steps))
-                .map(|()| say!(scene_saved, name = name, names = names))
+            set(&name, Some(steps)).map(|()| say!(scene_saved, name = name, names = names))
         }))
     }
 }

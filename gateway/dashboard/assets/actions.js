@@ -104,6 +104,12 @@ export function handleActions() {
     event.preventDefault();
     act(form);
   });
+  // Typing a new name must not change the folder or the ending.
+  addEventListener("focusin", (event) => {
+    const field = clicked(event, "#rename input");
+    if (!(field instanceof HTMLInputElement) || field.value !== field.defaultValue) return;
+    field.setSelectionRange(field.value.lastIndexOf("/") + 1, field.value.replace(/\.md$/, "").length);
+  });
   // A date that is typed changes at each digit, so it waits for Enter.
   let isTyping = false;
   for (const type of ["keydown", "pointerdown"]) {

@@ -15,6 +15,16 @@ function record() {
 
 /** The form is replaced when the routine changes elsewhere, so nothing of it is held. */
 export function editFlow() {
+  let isUnsaved = false;
+  for (const type of ["input", "click", "submit"]) {
+    addEventListener(type, (event) => {
+      if (clicked(event, type === "click" ? "#add-step, [data-step]" : "form:has(#steps)"))
+        isUnsaved = type !== "submit";
+    });
+  }
+  addEventListener("beforeunload", (event) => {
+    if (isUnsaved) event.preventDefault();
+  });
   addEventListener("input", (event) => clicked(event, "#steps") && record());
   addEventListener("click", (event) => {
     const button = clicked(event, "#add-step, [data-step]");

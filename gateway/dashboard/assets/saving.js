@@ -18,6 +18,7 @@ export function keepSaved(editor, field, reloaded) {
    * @type {{text: string, version: string | null}} */
   let known = { text: field.defaultValue, version: editor.dataset.version ?? null };
   let [steps, timer] = [Promise.resolve(), 0];
+  let hasExisted = known.version !== null;
   const isDirty = () => field.value !== known.text;
 
   /** One at a time, so that its own save is never taken for someone else's.
@@ -29,7 +30,9 @@ export function keepSaved(editor, field, reloaded) {
     return steps;
   };
   const settle = () => {
-    const rest = known.version ? "Saved" : "Not made yet";
+    hasExisted ||= known.version !== null;
+    const missing = hasExisted ? "Moved or deleted elsewhere" : "Not made yet";
+    const rest = known.version ? "Saved" : missing;
     mark.textContent = banner.hidden ? (isDirty() ? "Editing" : rest) : "Not saved";
   };
   /** @param {typeof known} file */

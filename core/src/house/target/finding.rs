@@ -103,6 +103,14 @@ impl Plan {
                 .unwrap_or_else(|| say!(none_there, name = name, place = place))
                 .into());
         }
+        // What a hub has is not known while it is away, so "the lights" may be its own.
+        let is_near = || found.iter().any(|own| here.is_some_and(|spot| spot.holds(own)));
+        if let Some(trouble) = self
+            .trouble()
+            .filter(|_| target.named.is_empty() && place.is_none() && !target.is_all && !is_near())
+        {
+            return Err(trouble.into());
+        }
         if target.is_all || (fit.is_question && target.is_plural) {
             return Ok((found, true));
         }
@@ -116,11 +124,11 @@ impl Plan {
         }
         let is_group = target.is_plural
             || (target.is_bare() && (are_playing || found[0].kind != Kind::MediaPlayer));
-        let are_together = here.is_none()
+        let are_together = setting.room.is_none()
             && found.iter().all(|own| own.room.is_some() && own.room == found[0].room);
         let is_elsewhere = target.is_plural
             && target.named.is_empty()
-            && here.is_some()
+            && setting.room.is_some()
             && !is_placed
             && found[0].room.is_some();
         let is_clear = (found.len() == 1 && !is_elsewhere)
@@ -210,8 +218,8 @@ impl Plan {
     fn which(&self, among: &[&Entity], is_group: bool) -> Miss {
         let has_rooms = among.iter().all(|own| own.room.is_some());
         let question = match has_rooms
-            && (is_group && among.len() != 1 || among.len() > FEW)
-            && among.iter().any(|own| own.room != among[0].room)
+            && (is_group
+                || (among.len() > FEW && among.iter().any(|own| own.room != among[0].room)))
         {
             true => say!(which_room),
             false => say!(which, items = few(self.labels(among).into_iter(), FEW, "or")),

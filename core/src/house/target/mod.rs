@@ -68,7 +68,7 @@ impl Sorted {
 
     fn holds(&self, plan: &Plan, number: usize) -> bool {
         let (Entity { kind, class, .. }, sort) = (&plan.entities[number], self.sort);
-        // "Bedroom Window" may well be a blind, and "Door Motion" is no door.
+        // "Window Blind" is no window, and "Door Motion" is no door.
         let is_another = || {
             class.is_some()
                 && matches!(kind, Kind::Cover | Kind::BinarySensor)
@@ -77,8 +77,13 @@ impl Sorted {
         sort.whole.contains(kind)
             || (sort.part.contains(kind)
                 && (class.as_ref().is_some_and(|class| sort.classes.contains(class))
-                    || (!is_another()
-                        && self.phrases.iter().any(|words| plan.has_words(number, words)))))
+                    || self.phrases.iter().any(|words| {
+                        if is_another() {
+                            *kind == Kind::Cover && plan.ends_in(number, words)
+                        } else {
+                            plan.has_words(number, words)
+                        }
+                    })))
     }
 }
 

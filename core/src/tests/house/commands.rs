@@ -88,6 +88,7 @@ async fn a_scene_is_saved_outlasts_a_restart_and_is_undone() {
     );
     rig.expect(&[
         ("Delete the movie night scene.", "I have deleted the scene movie night."),
+        ("Undo that.", "There is nothing in the home that I can undo."),
         ("Movie night.", USUAL),
     ])
     .await;
@@ -150,4 +151,22 @@ async fn a_model_works_the_home_with_tools_that_do_not_grow() {
     );
     assert_eq!(hub.done(), "Ceiling Fan Speed(20)");
     assert!(!rig.model.has_read("Kettle"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_lights_are_never_another_rooms_for_want_of_knowing_this_one() {
+    let rig = Rig::new("[home]\nroom = 'Study'");
+    let (hub, mut few) = (Hub::of(&rig), inventory());
+    few.devices.retain(|own| own.entity.id == "Hall Light");
+    hub.feed.sync(hub.clone(), few);
+    rig.expect(&[("Lights on.", "In which room?")]).await;
+    assert_eq!(hub.done(), "");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_level_that_was_never_known_is_not_said_to_be_put_back() {
+    let (rig, hub) = in_kitchen();
+    hub.feed.update("Floor Lamp", |state| state.brightness = None);
+    rig.say("t", "Set the floor lamp to 40%.").await;
+    rig.expect(&[("Undo that.", "There is nothing in the home that I can undo.")]).await;
 }

@@ -49,7 +49,7 @@ pub fn choices(window: &Window, words: &str) -> Shown {
         ));
         found.push((
             format!("New note “{words}”"),
-            file_link(&format!("kb/{words}")),
+            format!("/ui/notes?path=kb/&id={}", encoded(words)),
             String::new(),
         ));
     }
