@@ -68,7 +68,7 @@ async fn the_house_page_is_live_and_asks_before_it_unlocks() {
     let url = serve(axum::Router::new().fallback(async || ())).await;
     let hook = |(name, kind, room, actions): (&str, &str, &str, &str)| {
         let actions: String =
-            actions.split(' ').map(|own| format!("actions.{own}.url = '{url}'\n")).collect();
+            actions.split(' ').map(|own| format!("actions.{own}.url = '{url}/{own}'\n")).collect();
         format!("[[home.webhook]]\nname = '{name}'\nkind = '{kind}'\nroom = '{room}'\n{actions}")
     };
     let devices = [

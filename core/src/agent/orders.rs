@@ -47,7 +47,10 @@ pub fn find(assistant: &Assistant, request: &Request) -> Result<Option<Orders>, 
         Caller::Kept(order) => Ok(Some(Orders::to([order.clone()], Author::Confirmed))),
         Caller::Announcing(script) => Ok(Some(Orders::saying(script.clone()))),
         Caller::Routine { .. } => {
-            let reading = understood().filter(|order| assistant.tools.only_reads(&order.tool));
+            // With no home, "check the temperature" is for the model.
+            let can_answer = |order: &Order| order.tool != HOME_STATE || setting.house.is_connected;
+            let reading = understood()
+                .filter(|order| assistant.tools.only_reads(&order.tool) && can_answer(order));
             Ok(reading.map(|order| Orders::to([order], Author::Owner)))
         }
         Caller::Owner if request.order.is_some() => {
