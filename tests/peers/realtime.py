@@ -57,7 +57,8 @@ async def converse(call: Call) -> None:
     connection = call.connection
     await call.until("session.created")
     await call.say("Tell me a story.")
-    while len(call.sound) < 2 * SECOND:
+    # Any sooner, and the next words could be taken for the rest of this turn.
+    while len(call.sound) < 4 * SECOND:
         await call.until("response.output_audio.delta")
     assert "story" in call.heard, call.heard
     await call.say("What is the weather in London?")
